@@ -1,0 +1,73 @@
+"""What a source layout declares: its tables, how they are recognised, and how they map to OMOP."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+import pyarrow as pa
+
+from ehrlake.lake.schema import columns
+
+__all__ = ["Layout", "SourceTable", "columns"]
+
+
+@dataclass(frozen=True)
+class SourceTable:
+    """One table of a source.
+
+    A file belongs to it if its name, or else its folder's, is `name` or one of `aliases` (in any
+    case, with or without a shard number or a prefix) and its header has every `required` column.
+    `anywhere` drops the test of the name for files that no other table claims by theirs.
+
+    `schema` comes from `columns("subject_id:integer charttime:datetime flag")`. Names are matched
+    in lower case, with `_` for spaces. A declared column that a file lacks is null. A row in
+    which a `filled` column is empty is a bad row. `renamed` maps other spellings to declared names.
+    """
+
+    name: str
+    schema: pa.Schema
+    required: tuple[str, ...] = ()
+    filled: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    anywhere: bool = False
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A family of files, such as MIMIC-IV's.
+
+    Its tables are kept in the lake, typed, with their undeclared columns as text. Its SQL sees
+    them as `source.<name>` (empty if no file was given), the macro `local_id(vocabulary, code)`
+    and each Arrow table of `lookups()`. An append maps all of them again, old rows and new.
+
+    Every `sql/sources/<name>/<omop_table>.sql` is a mapping, and so is each file that `shared`
+    names, such as `"sources/mimic/death"`. A mapping returns any of its table's columns, by name,
+    and may add others. `steps` name files that become views first, in order, each called after
+    its file. Mapped rows are completed as any OMOP rows are: a `*_date` comes from its
+    `*_datetime`, and a lab result such as `<0.5`, as text in `value_as_number` or in
+    `value_source_value`, gives the number and `operator_concept_id`.
+    """
+
+    name: str
+    title: str
+    tables: tuple[SourceTable, ...]
+    steps: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()
+    lookups: Callable[[], Mapping[str, pa.Table]] = dict
+
+    @property
+    def is_mapped(self) -> bool:
+        """False for OMOP, whose tables are the lake's own."""
+        return self.name != "omop"
+
+    def lake_table(self, table: SourceTable) -> str:
+        """The name under which the lake keeps the rows of one of its tables."""
+        return f"{self.name}.{table.name}" if self.is_mapped else table.name
+
+    def mappings(self) -> list[str]:
+        """The names of the SQL files that each give rows of the OMOP table they are called."""
+        folder = files("ehrlake.sql").joinpath("sources", self.name)
+        stems = sorted(f.name[:-4] for f in folder.iterdir() if f.name.endswith(".sql"))
+        own = (f"sources/{self.name}/{stem}" for stem in stems)
+        return [name for name in (*own, *self.shared) if name not in self.steps]
