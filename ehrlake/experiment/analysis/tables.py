@@ -6,6 +6,8 @@ to show them; what is undefined is null; `ci_low` and `ci_high` bound a 95% samp
 row and `positives` the cases among them. Where a plain table repeats an id, every count is of ids.
 """
 
+# ruff: noqa: RUF009  (`_table` returns a dataclass field)
+
 from dataclasses import dataclass, field, fields
 from typing import Any
 

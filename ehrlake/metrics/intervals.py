@@ -1,0 +1,105 @@
+"""95% intervals. Resamples and replicates lie along the last axis; NaN is undefined."""
+
+import numpy as np
+
+from ehrlake.arrays import Floats, Ints
+
+ALPHA = 0.05
+Interval = tuple[Floats, Floats]
+_Z = 1.959963984540054
+_LEAST_DEFINED = 0.9
+_NO_WIDTH = 1e-12
+
+
+def quantiles(draws: Floats, *levels: float) -> list[Floats]:
+    """Quantiles of the defined draws; NaN where over a tenth of them are undefined."""
+    if not draws.shape[-1]:
+        return [np.full(draws.shape[:-1], np.nan) for _ in levels]
+    ordered = np.sort(draws, axis=-1)
+    defined = np.count_nonzero(~np.isnan(draws), axis=-1, keepdims=True)
+    found = []
+    for level in levels:
+        position = level * np.maximum(defined - 1, 0)
+        below = np.take_along_axis(ordered, np.floor(position).astype(int), axis=-1)
+        above = np.take_along_axis(ordered, np.ceil(position).astype(int), axis=-1)
+        value = below + (above - below) * (position % 1)
+        found.append(np.where(defined >= _LEAST_DEFINED * draws.shape[-1], value, np.nan)[..., 0])
+    return found
+
+
+def percentile_interval(draws: Floats) -> Interval:
+    """The middle 95% of the draws."""
+    low, high = quantiles(draws, ALPHA / 2, 1 - ALPHA / 2)
+    return with_width(low, high)
+
+
+def with_width(low: Floats, high: Floats) -> Interval:
+    """An interval, unless it is a point: resamples of 0 in 5 all agree, and prove nothing."""
+    wide = high - low > _NO_WIDTH
+    return np.where(wide, low, np.nan), np.where(wide, high, np.nan)
+
+
+def simultaneous_intervals(values: Floats, draws: Floats) -> Interval:
+    """Intervals that hold together for all of the second-last axis of `draws`.
+
+    Each is its own standard error times the 95th percentile of the largest standardised deviation.
+    """
+    deviations = draws - values[..., None]
+    usable = ~np.isnan(quantiles(deviations, 0.5)[0])
+    error = np.where(usable, np.sqrt(mean(deviations**2)), np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        standardised = np.where(error[..., None] > _NO_WIDTH, abs(deviations) / error[..., None], 0)
+    largest = np.fmax.reduce(standardised, axis=-2, initial=0.0, keepdims=True)
+    reach = error * quantiles(largest, 1 - ALPHA)[0]
+    return values - reach, values + reach
+
+
+def wilson_interval(share: Floats, size: Ints) -> Interval:
+    """The score interval of a share of `size` persons."""
+    pull = _Z**2 / size
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
+    return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+def t_critical(freedom: Ints | Floats | int, comparisons: int = 1) -> Floats:
+    """Student's two-sided 5% point, shared by Bonferroni among `comparisons`; NaN below 1 degree."""
+    from scipy.special import stdtrit
+
+    freedom = np.where(np.asarray(freedom) >= 1, freedom, np.nan)
+    return np.asarray(stdtrit(freedom, 1 - ALPHA / 2 / comparisons))
+
+
+def sampling_reach(variance: Floats, rarer: Ints, comparisons: int = 1) -> Floats:
+    """Half the width of an interval, given a variance from influence.
+
+    That variance is itself known only as well as the `rarer` of cases and non-cases allows.
+    """
+    inflation = rarer / np.maximum(rarer - 1, 1)
+    critical = t_critical(np.where(rarer >= 3, rarer - 1, 0), comparisons)
+    return np.asarray(critical * np.sqrt(variance * inflation))
+
+
+def ratio_interval(
+    top: Floats, bottom: Floats, top_reach: Floats, bottom_reach: Floats, correlation: Floats
+) -> Interval:
+    """Fieller's interval of a ratio; NaN where the interval of `bottom` holds 0."""
+    a = bottom**2 - bottom_reach**2
+    b = top * bottom - correlation * top_reach * bottom_reach
+    c = top**2 - top_reach**2
+    a = np.where(a > 0, a, np.nan)
+    root = np.sqrt(np.maximum(b**2 - a * c, 0))
+    return (b - root) / a, (b + root) / a
+
+
+def mean(draws: Floats) -> Floats:
+    """The mean of the defined draws."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(draws, axis=-1) / np.sum(~np.isnan(draws), axis=-1))
+
+
+def monte_carlo_error(replicates: Floats) -> Floats:
+    """The standard error of the mean of the defined replicates; NaN with fewer than two."""
+    count = np.sum(~np.isnan(replicates), axis=-1)
+    squares = mean((replicates - mean(replicates)[..., None]) ** 2)
+    return np.asarray(np.sqrt(squares / np.where(count > 1, count - 1, np.nan)))
