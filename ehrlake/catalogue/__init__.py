@@ -1,0 +1,28 @@
+"""Concept sets, units and demographic groups."""
+
+from ehrlake.catalogue.concept_sets import ConceptSet, catalogue, members
+from ehrlake.catalogue.groups import (
+    AGE_BANDS,
+    GROUP_ORDER,
+    UNKNOWN,
+    age_bands,
+    insurance_of,
+    race_of,
+    sex_of,
+)
+from ehrlake.catalogue.units import unit_name, unit_of
+
+__all__ = [
+    "AGE_BANDS",
+    "GROUP_ORDER",
+    "UNKNOWN",
+    "ConceptSet",
+    "age_bands",
+    "catalogue",
+    "insurance_of",
+    "members",
+    "race_of",
+    "sex_of",
+    "unit_name",
+    "unit_of",
+]

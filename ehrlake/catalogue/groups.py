@@ -1,0 +1,99 @@
+"""Sex, race, insurance and age as groups, from whatever a source calls them."""
+
+import re
+
+import numpy as np
+
+from ehrlake.arrays import Floats
+
+UNKNOWN = "unknown"
+AGE_BANDS = {0: "0-17", 18: "18-39", 40: "40-54", 55: "55-64", 65: "65-79", 80: "80+"}
+GROUP_ORDER = {
+    "sex": ("male", "female"),
+    "race": ("White", "Black", "Asian", "Hispanic"),
+    "age_band": tuple(AGE_BANDS.values()),
+    "insurance": ("government", "private"),
+}
+
+_NATIVE = "American Indian or Alaska Native"
+_PACIFIC = "Native Hawaiian or Other Pacific Islander"
+_MIDDLE_EASTERN = "Middle Eastern or North African"
+_MULTIPLE = "More than one race"
+
+_SEX_IDS = {8507: "male", 45880669: "male", 8532: "female", 45878463: "female"}
+_SEX_WORDS = {"male": r"^m$|\b(male|man)$", "female": r"^f$|\b(female|woman)$"}
+_RACE_IDS = {
+    8527: "White", 8516: "Black", 8515: "Asian", 8657: _NATIVE, 8557: _PACIFIC,
+    38003615: _MIDDLE_EASTERN, 8552: UNKNOWN, 903096: UNKNOWN, 903079: UNKNOWN, 1177221: UNKNOWN,
+}  # fmt: skip
+_HISPANIC_ID, _NOT_HISPANIC_ID = 38003563, 38003564
+_NOT_HISPANIC = r"\b(not|non|no) ?(of )?(hispanic|latin\w+)( or latin\w+)?"
+_HISPANIC = r"\b(hispanic|latin[oax]|mexican)\b"
+_RACE_WORDS = {
+    UNKNOWN: r"^(\d*|unk|na|n a|null|none|none indicated)$|unknown|declin|refus|unable|skip"
+    r"|prefer not|not (specified|recorded|reported|stated|asked)|no (matching|information)",
+    _MULTIPLE: r"\bmulti|more than one|two or more|\bmixed\b",
+    "Other": r"^other( race)?$|\b(non|not) ?white",
+    "White": r"\b(white|caucasian)\b",
+    _MIDDLE_EASTERN: r"middle east",
+    "Black": r"\bblack\b|african ?american",
+    "Asian": r"\basian\b",
+    _NATIVE: r"american indian|alaska|^native$|native american",
+    _PACIFIC: r"hawaiian|pacific island",
+}
+# Government comes first: "Humana Medicare Advantage" is Medicare.
+_PAYER_WORDS = {
+    "government": r"medicare|medicaid|medi cal|(?<!non )government|tricare|champ(us|va)|veteran"
+    r"|\b(va|s?chip|public|military|dual eligible|indian health)\b",
+    "private": r"private|self ?pay|commercial|employer|uninsured|no insurance|blue (cross|shield)"
+    r"|aetna|anthem|cigna|humana|kaiser|united ?health|non government|\b(bcbs|hmo|ppo)\b|^other$",
+}
+
+
+def sex_of(concept_id: int | None, *texts: str | None) -> str:
+    """`male`, `female` or `unknown`, by the concept, else by the first text that tells."""
+    return _SEX_IDS.get(concept_id or 0) or _first_named(_SEX_WORDS, texts) or UNKNOWN
+
+
+def race_of(
+    race_id: int | None,
+    race_name: str | None,
+    race_text: str | None,
+    ethnicity_id: int | None = None,
+    ethnicity_text: str | None = None,
+) -> str:
+    """One of the four large groups, the source's own name for another, or `unknown`."""
+    said = [re.sub(_NOT_HISPANIC, "", _words(text)) for text in (ethnicity_text, race_text)]
+    hispanic_by_text = any(re.search(_HISPANIC, text) for text in said)
+    if ethnicity_id == _HISPANIC_ID or (hispanic_by_text and ethnicity_id != _NOT_HISPANIC_ID):
+        return "Hispanic"
+    if race_id in _RACE_IDS:
+        return _RACE_IDS[race_id]
+    for text in (race_name, race_text):
+        if text and (group := _first_named(_RACE_WORDS, (text,)) or text.strip()) != UNKNOWN:
+            return "Hispanic" if re.fullmatch(_HISPANIC, _words(group)) else group
+    return UNKNOWN
+
+
+def insurance_of(*texts: str | None) -> str:
+    """`government`, `private` (self-pay too) or `unknown`, by the first text that tells."""
+    return _first_named(_PAYER_WORDS, texts) or UNKNOWN
+
+
+def age_bands(ages: Floats) -> list[str]:
+    """The band of each age; NaN is unknown."""
+    names = np.array([UNKNOWN, *AGE_BANDS.values()], dtype=object)
+    positions = np.searchsorted(list(AGE_BANDS), np.nan_to_num(ages, nan=-1), side="right")
+    return list(names[positions])
+
+
+def _words(text: str | None) -> str:
+    return " ".join(re.findall(r"[^\W_]+", (text or "").casefold()))
+
+
+def _first_named(patterns: dict[str, str], texts: tuple[str | None, ...]) -> str | None:
+    for text in filter(None, texts):
+        for group, pattern in patterns.items():
+            if re.search(pattern, _words(text)):
+                return group
+    return None
