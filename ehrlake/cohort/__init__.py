@@ -1,0 +1,21 @@
+"""Persons, their history and their features: from a lake, a folder or a plain table."""
+
+from ehrlake.cohort.columns import FeatureColumn, missing_features, withhold
+from ehrlake.cohort.folder import read_cohort, write_cohort
+from ehrlake.cohort.model import Cohort, token_names
+from ehrlake.cohort.revealing import revealing_columns
+from ehrlake.cohort.splits import assign_folds
+from ehrlake.cohort.table import table_cohort
+
+__all__ = [
+    "Cohort",
+    "FeatureColumn",
+    "assign_folds",
+    "missing_features",
+    "read_cohort",
+    "revealing_columns",
+    "table_cohort",
+    "token_names",
+    "withhold",
+    "write_cohort",
+]

@@ -1,0 +1,76 @@
+"""A cohort's folder."""
+
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ehrlake.cohort.columns import FeatureColumn
+from ehrlake.cohort.model import EVENTS_FILE, Cohort, read_part
+from ehrlake.errors import EhrlakeError
+from ehrlake.folders import Draft, Format, read_manifest, writing
+from ehrlake.study import Study, validated
+
+FORMAT = Format("cohort", "cohort.json", 1)
+_TABLES = ("persons", "features", "codes", "attrition", "exclusions", "readings", "matches")
+_VALUES = ("name", "synthetic", "is_table")
+_LISTS = ("groups", "notes", "injections", "target_tokens")
+
+
+def read_cohort(path: Path | str) -> Cohort:
+    """The cohort in a folder that `extract` or `inject` wrote."""
+    folder = Path(path)
+    manifest = read_manifest(folder, FORMAT)
+    where = folder / FORMAT.manifest
+    try:
+        cohort = Cohort(
+            path=folder.resolve(),
+            study=validated(Study, manifest["study"], str(where)),
+            columns=tuple(FeatureColumn(**column) for column in manifest["columns"]),
+            **{name: manifest[name] for name in _VALUES},
+            **{name: tuple(manifest[name]) for name in _LISTS},  # type: ignore[arg-type]
+            **{name: read_part(folder / f"{name}.parquet") for name in _TABLES},
+        )
+        names = ["person_id", *(column.name for column in cohort.columns)]
+        aligned = cohort.features.column_names == names and cohort.features["person_id"].equals(
+            cohort.persons["person_id"]
+        )
+        lost_events = EVENTS_FILE in manifest["files"] and not cohort.has_events
+    except (KeyError, TypeError):
+        raise EhrlakeError(f"{folder} is damaged. Extract the cohort again.") from None
+    if lost_events:
+        raise EhrlakeError(f"{folder / EVENTS_FILE} is missing. Extract the cohort again.")
+    if not aligned:
+        raise EhrlakeError(
+            f"{folder / 'features.parquet'} no longer has the cohort's persons and columns. "
+            "Extract the cohort again, or evaluate the edited file as a plain table."
+        )
+    return cohort
+
+
+def write_cohort(cohort: Cohort, out: Path | str) -> Cohort:
+    """Write a cohort, whole or not at all, and return it as it lies there."""
+    with writing(Path(out), FORMAT) as draft:
+        if cohort.held_events is not None:
+            pq.write_table(cohort.held_events, draft.path / EVENTS_FILE)
+        elif cohort.path and cohort.has_events:
+            shutil.copyfile(cohort.path / EVENTS_FILE, draft.path / EVENTS_FILE)
+        fill(draft, cohort)
+    return replace(cohort, path=Path(out).resolve(), held_events=None)
+
+
+def fill(draft: Draft, cohort: Cohort) -> None:
+    """Put everything but the events into a draft folder."""
+    for name in _TABLES:
+        table = getattr(cohort, name)
+        # Looking for repeats among means costs more time than all the rest of the writing.
+        repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+        path = draft.path / f"{name}.parquet"
+        pq.write_table(table, path, use_dictionary=repeating, write_statistics=False)
+    draft.details.update(
+        {name: getattr(cohort, name) for name in (*_VALUES, *_LISTS)},
+        study=cohort.study.model_dump(mode="json"),
+        columns=[asdict(column) for column in cohort.columns],
+    )
