@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ehrlake.models.auto_sklearn import fit_auto_sklearn
 from ehrlake.models.counts import fit_counts
 from ehrlake.models.embedding import Embedding, nearest_diagnoses, person_vectors
 from ehrlake.models.encoder import Encoder
@@ -26,6 +27,7 @@ MODELS = {
         Model("boosting", True, True, False, fit_boosting),
         Model("logistic", False, False, False, fit_logistic),
         Model("forest", True, False, False, fit_forest),
+        Model("auto-sklearn", True, True, True, fit_auto_sklearn),
         Model("network", False, True, False, fit_network),
         Model("lasso", False, False, False, fit_lasso),
     )
