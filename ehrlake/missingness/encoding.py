@@ -25,6 +25,8 @@ def ranked(column: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
         column = column.cast(column.type.value_type)
     if pa.types.is_null(column.type) or pa.types.is_string_view(column.type):
         column = column.cast(pa.large_string())
+    if not len(column):
+        return np.empty(0, np.int32), column.combine_chunks()
     encoded = pc.dictionary_encode(column).combine_chunks()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     place = np.full(len(order) + 1, -1, np.int32)

@@ -14,9 +14,8 @@ from numba import njit
 
 from ehrlake.arrays import Floats, Ints
 
-_TOLERANCE = 1e-7  # The gain in log likelihood, per sweep, at which a child is done.
+_TOLERANCE = 1e-6  # The gain in log likelihood, per sweep, at which a child is done.
 _MOST_SWEEPS = 10_000
-_LEAST_IMPORTANCE = 1e-4
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
@@ -47,7 +46,7 @@ def fit_children(
         hazards = _maximise(offsets, rows, absences)
         for column, parent in enumerate(parents):
             importance = -np.expm1(-hazards[column])
-            if importance >= _LEAST_IMPORTANCE:
+            if importance > 0:
                 owners = _persons(rows[offsets[column] : offsets[column + 1]], visits, person)
                 edges.append((np.int64(parent), np.int64(child), support[column], owners))
                 importances.append(importance)
@@ -106,7 +105,7 @@ def _maximise(offsets: Ints, rows: Ints, absences: Ints) -> Floats:
         hazards[column] = np.inf
         for row in rows[offsets[column] : offsets[column + 1]]:
             odds[row] = 0.0
-    everything = True
+    everything, enough = True, 0.0
     for _ in range(_MOST_SWEEPS):
         gain = 0.0
         for column in range(len(absences)):
@@ -117,7 +116,10 @@ def _maximise(offsets: Ints, rows: Ints, absences: Ints) -> Floats:
                 gain += gained
         if everything and gain < _TOLERANCE:
             break
-        everything = gain < _TOLERANCE
+        # Most hazards stay at 0, so sweeps pass them by until the others have nearly settled.
+        if everything:
+            enough = max(gain / 100, _TOLERANCE)
+        everything = gain < enough
     return hazards
 
 
