@@ -66,6 +66,13 @@ def connect(resources: Resources | None = None, spill: Path | None = None) -> It
             yield connection
 
 
+def allowance(connection: Connection) -> tuple[int, int]:
+    """The threads and the bytes of memory that a connection may use."""
+    settings = "SELECT current_setting('threads'), current_setting('memory_limit')"
+    threads, memory = connection.sql(settings).fetchall()[0]
+    return threads, size_in_bytes(memory)
+
+
 @cache
 def statement(name: str) -> str:
     """The text of `sql/<name>.sql`."""

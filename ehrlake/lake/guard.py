@@ -7,6 +7,7 @@ from typing import Any
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.engine import Connection
+from ehrlake.lake.views import as_glob
 
 _READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "CTE_NODE", "RECURSIVE_CTE_NODE"}
 # Others run SQL that is hidden in a string, write logs or change the database.
@@ -20,7 +21,8 @@ _ONLY_READING = "Only one query that reads is allowed: SELECT, WITH, FROM, DESCR
 def confine(connection: Connection, files: Iterable[Path]) -> None:
     """Leave a connection access to these files alone, for good."""
     connection.execute("SET python_enable_replacements = false")
-    connection.execute("SET allowed_paths = $paths", {"paths": [str(file) for file in files]})
+    paths = sorted({spelling for file in files for spelling in (str(file), as_glob(file))})
+    connection.execute("SET allowed_paths = $paths", {"paths": paths})
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
 
 

@@ -78,6 +78,16 @@ def read(lake: Path) -> Manifest:
         raise EhrlakeError(f"{lake / FORMAT.manifest} is damaged. {_REMEDY}") from None
 
 
+def refuse_newer(lake: Path) -> None:
+    """Raise if the lake has a newer format. One with a damaged manifest may be replaced."""
+    try:
+        newer = json.loads((lake / FORMAT.manifest).read_bytes())["format_version"] > FORMAT.version
+    except (ValueError, KeyError, TypeError):
+        return
+    if newer:
+        read(lake)
+
+
 def check_files(lake: Path, manifest: Manifest, *, thorough: bool = False) -> None:
     """Raise if a listed file is missing or is not as it was written.
 

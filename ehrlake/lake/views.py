@@ -1,6 +1,6 @@
 """Parquet files as the views that queries name."""
 
-import re
+import glob
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -40,10 +40,14 @@ def define_tables(
     connection.execute(";".join(statements))
 
 
+def as_glob(path: Path) -> str:
+    """The pattern that matches this path alone: DuckDB takes every path for a glob."""
+    return glob.escape(str(path))
+
+
 def _scan(lake: Path, parts: Sequence[Part]) -> str:
-    # A view can hold no bound value, and DuckDB takes every path for a glob.
-    globs = (re.sub(r"[*?\[]", r"[\g<0>]", str(lake / part.file)) for part in parts)
-    paths = ", ".join("'" + glob.replace("'", "''") + "'" for glob in globs)
+    globs = (as_glob(lake / part.file) for part in parts)  # A view can hold no bound value.
+    paths = ", ".join("'" + text.replace("'", "''") + "'" for text in globs)
     # Matching by name opens every file whenever the view is used, so only where it is needed.
     differ = any(part.extra_columns != parts[0].extra_columns for part in parts)
     return f"FROM read_parquet([{paths}], hive_partitioning = false, union_by_name = {differ})"

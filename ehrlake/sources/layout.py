@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.resources import files
 
 import pyarrow as pa
 
 from ehrlake.lake.schema import columns
+from ehrlake.sources.raw import squeezed
 
 __all__ = ["Layout", "SourceTable", "columns"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SourceTable:
     """One table of a source.
 
@@ -20,7 +22,7 @@ class SourceTable:
     `anywhere` drops the test of the name for files that no other table claims by theirs.
 
     `schema` comes from `columns("subject_id:integer charttime:datetime flag")`. Names are matched
-    in lower case, with `_` for spaces. A declared column that a file lacks is null. A row in
+    whatever their case and spacing. A declared column that a file lacks is null. A row in
     which a `filled` column is empty is a bad row. `renamed` maps other spellings to declared names.
     """
 
@@ -32,8 +34,14 @@ class SourceTable:
     anywhere: bool = False
     renamed: Mapping[str, str] = field(default_factory=dict)
 
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The declared name for each squeezed name that a header may have."""
+        names = {**self.renamed, **{name: name for name in self.schema.names}}
+        return {squeezed(spelling): name for spelling, name in names.items()}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """A family of files, such as MIMIC-IV's.
 

@@ -9,6 +9,13 @@ VOCABULARY_TABLES = frozenset({
     "domain", "drug_strength", "relationship", "vocabulary",
 })  # fmt: skip
 
+# Studies read these. The names of the others, such as note or cohort, are used for anything.
+CORE_TABLES = frozenset({
+    "person", "observation_period", "visit_occurrence", "condition_occurrence", "drug_exposure",
+    "procedure_occurrence", "measurement", "observation", "death", "payer_plan_period", "concept",
+    "concept_ancestor", "concept_relationship", "zip3_ses_map",
+})  # fmt: skip
+
 _VISIT_BEFORE_5_4 = {
     "admitting_source_concept_id": "admitted_from_concept_id",
     "admitting_source_value": "admitted_from_source_value",

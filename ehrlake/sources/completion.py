@@ -1,0 +1,103 @@
+"""What OMOP rows say in one column and ought to say in another."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ehrlake.lake.schema import DATE, DATETIME, NUMBER
+from ehrlake.sources import cells
+from ehrlake.sources.cells import Parsed
+from ehrlake.sources.numbers import ANY_NUMBER, NOT_A_NUMBER
+
+Parse = Callable[[pa.Array, pa.DataType], Parsed]
+
+_OPERATORS = {
+    "<": 4171756, "<=": 4171754, "\u2264": 4171754, "=<": 4171754, ">": 4172704, ">=": 4171755,
+    "\u2265": 4171755, "=>": 4171755, "=": 4172703,
+}  # fmt: skip
+_BOUNDED = rf"\A\s*(?P<operator>{'|'.join(_OPERATORS)})\s*(?P<number>{ANY_NUMBER})\s*\z"
+_NO_UNIT = pa.array(["NA", "NULL", "null", "NaN", "nan", "None"])
+_CLOCK = r"\d\d?:\d\d.*"
+
+
+def complete(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> None:
+    """Fill in `typed`, which has every declared column, from the cells that were `given`."""
+    if "value_as_number" in typed and "value_source_value" in typed:
+        _keep_results(given, typed, parse)
+    if "unit_source_value" in given:
+        unit = typed["unit_source_value"].values
+        if (absent := pc.is_in(unit, _NO_UNIT)).true_count:
+            typed["unit_source_value"] = Parsed(pc.if_else(absent, None, unit))
+    for name in typed:
+        if name.endswith("_date") and f"{name}time" in typed:
+            _join_date_and_time(name, given, typed, parse)
+
+
+def _keep_results(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> None:
+    """A result such as `<0.5` or `NEG` is no fault: its operator, number and text are all kept."""
+    number, text = typed["value_as_number"], typed["value_source_value"].values
+    values, faults = number.values, [f for f in number.faults if f.reason != NOT_A_NUMBER]
+    written = text
+    for fault in number.faults:
+        if fault.reason == NOT_A_NUMBER:
+            words = cells.only(cells.as_text(given["value_as_number"]), fault.where)
+            written, text = pc.coalesce(words, text), pc.coalesce(text, words)
+    if "operator_concept_id" in typed and _may_have_operators(written):
+        encoded = pc.dictionary_encode(written)
+        found = pc.extract_regex(encoded.dictionary, _BOUNDED).take(encoded.indices)
+        bound = parse(pc.struct_field(found, "number"), NUMBER).values
+        values = pc.coalesce(values, bound)
+        position = pc.index_in(pc.struct_field(found, "operator"), pa.array(list(_OPERATORS)))
+        stated = typed["operator_concept_id"]
+        known = cells.only(stated.values, pc.not_equal(stated.values, 0))
+        operators = pc.coalesce(known, pa.array(_OPERATORS.values()).take(position), stated.values)
+        typed["operator_concept_id"] = replace(stated, values=operators)
+    typed["value_as_number"] = Parsed(values, faults)
+    typed["value_source_value"] = Parsed(text)
+
+
+def _may_have_operators(text: pa.Array) -> bool:
+    content = text.buffers()[2]
+    if content is None or text.null_count == len(text):
+        return False
+    content = content.to_pybytes()
+    return any(sign in content for sign in (b"<", b">", b"=", b"\xe2\x89"))
+
+
+def _join_date_and_time(
+    name: str, given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse
+) -> None:
+    date, datetime = typed[name], typed[f"{name}time"]
+    if date.values.null_count and datetime.values.null_count < len(datetime.values):
+        days = parse(given[f"{name}time"], DATE) if _has_offsets(given[f"{name}time"]) else None
+        dates = days.values if days else datetime.values.cast(DATE, safe=False)
+        typed[name] = replace(date, values=pc.coalesce(date.values, dates))
+    if not datetime.values.null_count or name not in given:
+        return
+    times = datetime.values
+    if _has_time_of_day(given[name]):
+        written = parse(given[name], DATETIME).values
+        midnight = pc.equal(written, pc.floor_temporal(written, unit="day"))
+        times = pc.coalesce(times, pc.if_else(midnight, None, written))
+    if (clock := given.get(name.removesuffix("date") + "time")) is not None:
+        clock = cells.as_text(clock)
+        clock = cells.only(clock, pc.and_(pc.is_null(times), cells.matches(clock, _CLOCK)))
+        joined = pc.binary_join_element_wise(date.values.cast(pa.string()), clock, " ")
+        times = pc.coalesce(times, parse(joined, DATETIME).values)
+    typed[f"{name}time"] = replace(datetime, values=times)
+
+
+def _has_offsets(column: pa.Array) -> bool:
+    if pa.types.is_timestamp(column.type):
+        return column.type.tz not in (None, "UTC")
+    return cells.is_text(column) and bool(
+        pc.match_substring_regex(column, r":\d\d.*[+-]\d").true_count
+    )
+
+
+def _has_time_of_day(column: pa.Array) -> bool:
+    if cells.is_text(column):
+        return (pc.max(pc.binary_length(column)).as_py() or 0) > len("2020-01-31")
+    return bool(pa.types.is_timestamp(column.type))

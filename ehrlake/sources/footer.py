@@ -1,0 +1,32 @@
+"""The lines that database tools and report writers put under a table."""
+
+import re
+
+_ROWS = r"(?:rows?|records?|lines?|row\(s\)|record\(s\)|entries|items|results)"
+_COUNT = r"(\d{1,3}(?:[ ,.]\d{3})+|\d{1,18})"
+_FOOTER = re.compile(
+    rf"""[\#(\[\-*\s]*(?:
+        (?:total[:\s]*(?:of\s)?)? {_COUNT} \s+ {_ROWS} (?:\s[a-z\s]+)? (?:\s(?:in\s|\()[^;]*)?
+      | (?:(?:total|number\sof|no\.\sof)\s+)? {_ROWS} (?:\s?[a-z]+)? [:=\s]+ {_COUNT}
+      | (?:total|count) [:=\s]+ {_COUNT}
+      | completion\stime:.* | end\sof\s(?:report|file|data)
+    )[)\].\-*\s]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LONGEST = 2**16
+
+
+def without_footer(data: bytes, delimiter: str) -> tuple[bytes, int | None]:
+    """The end of a file less its footer, and the number of rows that the footer states."""
+    end, cut, stated = len(data), len(data), None
+    while end and len(data) - end < _LONGEST:
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        line = data[start:end].decode().replace(delimiter, " ").replace('"', " ").strip()
+        if line:
+            if len(line) > 200 or not (match := _FOOTER.fullmatch(line)):
+                break
+            cut = start
+            if count := next(filter(None, match.groups()), None):
+                stated = int(re.sub(r"\D", "", count))
+        end = start
+    return data[:cut], stated

@@ -1,0 +1,160 @@
+"""Sources into Parquet files, on several threads and in bounded memory.
+
+One thread reads and cuts blocks. Each batch of blocks, from one file or from many small ones, is
+parsed, typed and written as one Parquet file by another. Results are taken in the order of the
+rows, so the lake and the first error do not depend on the number of threads.
+"""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import count
+
+import pyarrow as pa
+
+from ehrlake.errors import EhrlakeError
+from ehrlake.lake.manifest import Part
+from ehrlake.lake.schema import REJECTS
+from ehrlake.lake.writer import Transaction
+from ehrlake.sources.conforming import Conformer
+from ehrlake.sources.raw import BadRow, Block
+from ehrlake.sources.report import Account
+
+BATCH_BYTES = 32 * 2**20
+_BLOCKS_PER_BATCH = 512  # Each costs memory beyond its bytes.
+_SKIP_ADVICE = "Mend the row, or set such rows aside in the table `rejects` with --skip-bad-rows."
+
+
+@dataclass(eq=False)
+class Load:
+    """A source on its way into `table`. The rest is filled in as it is read."""
+
+    conformer: Conformer
+    table: str
+    account: Account
+    opening_digest: str = ""
+    digest: str = ""
+    skipped: int = 0
+    footer_rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Written:
+    """A new file, and how many of its rows, in order, came from each source."""
+
+    part: Part
+    spans: list[tuple[Account, int]]
+
+
+@dataclass(frozen=True)
+class _Done:
+    written: list[Written]
+    counts: list[tuple[Load, int, int, int]]  # Kept, rejected and skipped rows.
+
+
+@dataclass(frozen=True)
+class Loader:
+    """Writes sources into a transaction."""
+
+    writing: Transaction
+    threads: int
+    skip_bad_rows: bool
+    numbers: Iterator[int] = field(default_factory=count)  # One for each file that is written.
+
+    def load(self, loads: Iterable[Load], advance: Callable[[Load, int], None]) -> list[Written]:
+        """Write every row of `loads`, telling `advance` the bytes of each block as it is read."""
+        written: list[Written] = []
+        pending: deque[Future[_Done]] = deque()
+        pool = ThreadPoolExecutor(self.threads, thread_name_prefix="ehrlake-ingest")
+        try:
+            for batch in _batches(loads, advance):
+                pending.append(pool.submit(self._write, batch, next(self.numbers)))
+                while len(pending) > self.threads:
+                    written += _counted(pending.popleft().result())
+            while pending:
+                written += _counted(pending.popleft().result())
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return written
+
+    def _write(self, batch: deque[tuple[Load, Block]], number: int) -> _Done:
+        first = batch[0][0]
+        tables, rejects, counts = [], [], []
+        while batch:
+            load, block = batch.popleft()  # Frees each block's bytes as soon as it is typed.
+            conformed = load.conformer.conform(block, all_bad=self.skip_bad_rows)
+            if conformed.bad and not self.skip_bad_rows:
+                raise load.conformer.raw.error(conformed.bad[0], _SKIP_ADVICE)
+            tables.append(conformed.table)
+            rejects += [_reject(load, row) for row in conformed.bad]
+            counts.append((load, len(conformed.table), len(conformed.bad), conformed.skipped))
+        written = []
+        if rows := pa.concat_tables(tables, promote_options="default"):
+            part = self.writing.add(first.table, number, rows, first.conformer.table.schema)
+            written.append(Written(part, [(load.account, kept) for load, kept, _, _ in counts]))
+        if rejects:
+            rows = pa.Table.from_pylist(rejects, REJECTS)
+            written.append(Written(self.writing.add("rejects", number, rows, REJECTS), []))
+        return _Done(written, counts)
+
+
+def close_account(load: Load, *, skip_bad_rows: bool) -> None:
+    """Note what was unusual in a source, and hold its rows against its footer."""
+    raw, account = load.conformer.raw, load.account
+    if raw.title_lines:
+        account.notes.append(f"header on line {raw.title_lines + 1}")
+    if load.skipped:
+        account.notes.append(f"blank lines or repeated headers: {load.skipped:,}")
+    account.notes += load.conformer.conventions.notes()
+    if load.footer_rows is not None:
+        account.notes.append(f"the footer counts {load.footer_rows:,} rows")
+        if not skip_bad_rows:
+            raw.check_footer(load.footer_rows, account.read)
+    if account.rejected > 1 and not account.kept:
+        raise EhrlakeError(
+            f"All {account.rejected:,} rows of {account.file} are bad, so the fault is the "
+            "file's. Run without --skip-bad-rows to see the first."
+        )
+
+
+def _batches(
+    loads: Iterable[Load], advance: Callable[[Load, int], None]
+) -> Iterator[deque[tuple[Load, Block]]]:
+    batch: deque[tuple[Load, Block]] = deque()
+    size = 0
+    for load in loads:
+        digest = hashlib.sha256()
+        for block in load.conformer.raw.blocks(digest.update):
+            full = size >= BATCH_BYTES or len(batch) >= _BLOCKS_PER_BATCH
+            if batch and (full or batch[0][0].table != load.table):
+                yield batch
+                batch, size = deque(), 0
+            batch.append((load, block))
+            size += block.size
+            load.footer_rows = block.footer_rows
+            advance(load, block.size)
+        load.digest = digest.hexdigest()
+    if batch:
+        yield batch
+
+
+def _counted(done: _Done) -> list[Written]:
+    for load, kept, rejected, skipped in done.counts:
+        load.account.read += kept + rejected
+        load.account.kept += kept
+        load.account.rejected += rejected
+        load.skipped += skipped
+    return done.written
+
+
+def _reject(load: Load, row: BadRow) -> dict[str, object]:
+    return {
+        "file": load.account.file,
+        "line": row.line,
+        "table_name": load.conformer.table.name,
+        "column_name": row.column,
+        "reason": row.reason,
+        "record": row.record,
+    }

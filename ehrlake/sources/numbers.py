@@ -1,0 +1,163 @@
+"""Numbers and ids: the exact value or a fault, never a rounded or guessed one."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ehrlake.sources.cells import (
+    Fault,
+    Parsed,
+    as_text,
+    by_distinct,
+    cast_or_none,
+    is_text,
+    matches,
+    only,
+    parsed,
+    present,
+)
+
+# Gives "point", "comma", "either" (1.234 is as doubtful as 1,234) or None (only 1,234 is).
+DecimalMark = Callable[[], str | None]
+
+_SPACE = "[ '\u2019\u00a0\u202f\u2009]"
+_EXPONENT = r"(?:[eE][+-]?\d{1,4})?"
+
+
+def _pattern(decimal: str, group: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:{_SPACE}\d{{3}})+)"
+    lakhs = rf"[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    return (
+        rf"[+\-\x{{2212}}]?(?:(?:\d+(?:{decimal}\d*)?|{decimal}\d+){_EXPONENT}"
+        rf"|(?:{grouped}|{lakhs})(?:{decimal}\d*)?)"
+    )
+
+
+_WITH_POINT = _pattern(r"\.", ",")
+_WITH_COMMA = _pattern(",", r"\.")
+ANY_NUMBER = f"(?:{_WITH_POINT}|{_WITH_COMMA})"
+NOT_A_NUMBER = "is not a number"
+_LOST_DIGITS = "has lost digits, as ids do in a spreadsheet or a column of floats"
+
+
+def decimal_evidence(text: pa.Array) -> dict[str, int]:
+    """For each decimal mark, how many distinct cells are numbers with that mark alone."""
+    cells = pc.utf8_ltrim(present(pc.unique(text)), "<>=\u2264\u2265 ")
+    point, comma = matches(cells, _WITH_POINT), matches(cells, _WITH_COMMA)
+    return {
+        "point": pc.and_not(point, comma).true_count,
+        "comma": pc.and_not(comma, point).true_count,
+    }
+
+
+def parse_numbers(column: pa.Array, mark: DecimalMark, *, plain: bool = True) -> Parsed:
+    """Doubles. `plain` says that a cell such as 1.234 may be taken as it stands."""
+    if column.type == pa.float64():
+        return Parsed(column)
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        return Parsed(column.cast(pa.float64(), safe=False))
+    if not is_text(column):  # By way of text, a float32 9.1 stays 9.1.
+        column, mark, plain = as_text(column), lambda: "point", True
+    values = cast_or_none(column, pa.float64()) if plain else None
+    if values is not None and pc.all(pc.is_finite(values), min_count=0).as_py():
+        return Parsed(values)
+    return by_distinct(column, lambda cells: _numbers(cells, mark))
+
+
+def parse_integers(column: pa.Array, mark: DecimalMark) -> Parsed:
+    """64-bit integers. 444239.0 is one; 1.23E+18 and 1.5 are not."""
+    if pa.types.is_floating(column.type):
+        return _from_floats(column)
+    if pa.types.is_signed_integer(column.type) or pa.types.is_boolean(column.type):
+        return Parsed(column.cast(pa.int64()))
+    if not is_text(column):
+        column, mark = as_text(column), lambda: "point"
+    if not _has_letters(column) and (values := cast_or_none(column, pa.int64())) is not None:
+        return Parsed(values)
+    return by_distinct(column, lambda cells: _integers(cells, mark))
+
+
+def _has_letters(text: pa.Array) -> bool:
+    # Arrow would read 0x10 as 16.
+    content = text.buffers()[2]
+    return bool(content and content.size and np.frombuffer(content, np.uint8).max() > ord("9"))
+
+
+def _canonical(cells: pa.Array, mark: DecimalMark) -> Parsed:
+    """The numbers among `cells`, as text with a decimal point and no grouping."""
+    if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+        return Parsed(cells)
+    point, comma = matches(cells, _WITH_POINT), matches(cells, _WITH_COMMA)
+    marked = pc.and_(pc.or_(point, comma), pc.match_substring_regex(cells, "[.,]"))
+    chosen = mark() if marked.true_count else "point"
+    doubtful = pc.and_(marked, pc.and_(point, comma))
+    if chosen != "either":
+        doubtful = pc.and_(doubtful, pc.and_(pc.match_substring(cells, ","), chosen is None))
+    fits, other = (comma, point) if chosen == "comma" else (point, comma)
+    grouping = r"\." if chosen == "comma" else ","
+    text = pc.replace_substring_regex(only(cells, fits), rf"{grouping}|{_SPACE}|^\+", "")
+    text = pc.replace_substring(pc.replace_substring(text, ",", "."), "\u2212", "-")
+    name = "comma" if chosen == "comma" else "point"
+    return parsed(
+        text,
+        Fault(
+            doubtful,
+            "may have a decimal mark or a thousands mark. Say which the file uses for decimals: "
+            "--decimal point or --decimal comma",
+            unsettled=True,
+        ),
+        Fault(
+            pc.and_not(other, fits),
+            f"does not fit the decimal {name} with which the file is read (--decimal sets it)",
+        ),
+        Fault(pc.and_not(pc.is_valid(cells), pc.or_(point, comma)), NOT_A_NUMBER),
+    )
+
+
+def _numbers(cells: pa.Array, mark: DecimalMark) -> Parsed:
+    text = _canonical(cells, mark)
+    values = text.values.cast(pa.float64())
+    return parsed(values, *text.faults, Fault(pc.is_inf(values), "is too large"))
+
+
+def _integers(cells: pa.Array, mark: DecimalMark) -> Parsed:
+    text = _canonical(cells, mark)
+    digits = pc.replace_substring_regex(text.values, r"^(-?\d+)\.0*$", r"\1")
+    usual = matches(digits, r"-?\d{1,18}")
+    values = only(digits, usual).cast(pa.int64())
+    unusual = pc.and_not(pc.is_valid(digits), usual)
+    if not unusual.true_count:
+        return Parsed(values, text.faults)
+    exact = [_exact(cell) for cell in digits.filter(unusual).to_pylist()]
+    numbers = pa.array([cell if isinstance(cell, int) else None for cell in exact], pa.int64())
+    reasons = pa.array([cell if isinstance(cell, str) else None for cell in exact], pa.string())
+    reasons = pc.replace_with_mask(pa.nulls(len(cells), pa.string()), unusual, reasons)
+    faults = (Fault(pc.equal(reasons, why), why) for why in pc.unique(reasons.drop_null()).tolist())
+    return parsed(pc.replace_with_mask(values, unusual, numbers), *text.faults, *faults)
+
+
+def _exact(text: str) -> int | str:
+    """The integer that `text` is, or the reason why it is none."""
+    number = Decimal(text)
+    _, digits, exponent = number.as_tuple()
+    # R writes round numbers, and only those, as 1e+05 or 1.2e+07.
+    from_r = "e" in text and len(digits) <= 2 and number.adjusted() <= 9
+    if int(exponent) > 0 and not from_r:
+        return _LOST_DIGITS
+    if number != number.to_integral_value():
+        return "is not a whole number"
+    return int(number) if -(2**63) <= number < 2**63 else "does not fit in 64 bits"
+
+
+def _from_floats(column: pa.Array) -> Parsed:
+    exact_below = 2.0 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
+    column = column.cast(pa.float64())
+    checked = parsed(
+        column,
+        Fault(pc.greater_equal(pc.abs(column), exact_below), _LOST_DIGITS),
+        Fault(pc.not_equal(pc.floor(column), column), "is not a whole number"),
+    )
+    return Parsed(checked.values.cast(pa.int64()), checked.faults)

@@ -1,0 +1,154 @@
+"""A plain table, which declares no types: each column is numbers if all of it is, else text."""
+
+from collections.abc import Collection
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ehrlake.errors import EhrlakeError
+from ehrlake.lake.schema import INTEGER, NUMBER, TEXT
+from ehrlake.sources import cells
+from ehrlake.sources.conforming import describe, refuse_repeats
+from ehrlake.sources.conventions import Conventions
+from ehrlake.sources.files import Source, find_sources
+from ehrlake.sources.frames import frame_source
+from ehrlake.sources.numbers import NOT_A_NUMBER
+from ehrlake.sources.opening import FORMS_READ, open_source
+from ehrlake.sources.options import ReadOptions
+from ehrlake.sources.raw import RawTable, Rows
+from ehrlake.sources.workbook import sheets
+
+_CODE = r"0\d[\d.]*"  # Such as 0389: a number would lose the zero.
+
+
+def read_table(
+    source: Any, options: ReadOptions | None = None, *, text: Collection[str] = ()
+) -> pa.Table:
+    """A CSV, TSV, Parquet or xlsx file, or a frame, as int64, float64 and text columns.
+
+    A column is numeric if every value is a number and it is not named in `text`.
+    """
+    options = options or ReadOptions()
+    with ExitStack() as archives:
+        if isinstance(source, str | PathLike):
+            raw = _only_table(Path(source).expanduser(), options, archives)
+        else:
+            raw = open_source(frame_source("given", source), options)
+        rows = _all_rows(raw)
+        names = [name.strip() for name in raw.header]
+        given = [cells.simplified(column) for column in rows.table.columns]
+        kinds = [None if name in text else NUMBER for name in names]
+        conventions = Conventions(raw, kinds, options)
+        columns = [
+            _typed(raw, rows, name, column, conventions) if kind else _text(column)
+            for name, column, kind in zip(names, given, kinds, strict=True)
+        ]
+    if raw.delimiter:
+        columns = _without_missing_marks(given, columns)
+    kept = [
+        (name or f"column_{position + 1}", column)
+        for position, (name, column) in enumerate(zip(names, columns, strict=True))
+        if name not in ("", "Unnamed: 0") or not _is_by_product(column, position)
+    ]
+    refuse_repeats(raw, [name for name, _ in kept])
+    return pa.table(dict(kept))
+
+
+def _only_table(path: Path, options: ReadOptions, archives: ExitStack) -> RawTable:
+    if path.is_dir():
+        raise EhrlakeError(f"{path} is a folder. Name the file that holds the table.")
+    sources: list[Source] = [file for file in find_sources([path], archives) if file.form]
+    if len(sources) != 1:
+        found = f"holds {len(sources)} files" if sources else "is not in a form that ehrlake reads"
+        raise EhrlakeError(f"{path} {found}. Give one table as {FORMS_READ}.")
+    if sources[0].form == "workbook":
+        sources = sheets(sources[0], options)
+    tables = [raw for source in sources if (raw := open_source(source, options)).header]
+    tables = [raw for raw in tables if len(raw.header) > 1] or tables  # A sheet of notes has one.
+    if not tables:
+        raise EhrlakeError(f"{path} is empty.")
+    if len(tables) > 1:
+        listed = ", ".join(repr(raw.source.names[0]) for raw in tables)
+        raise EhrlakeError(f"{path} has tables in the sheets {listed}. Name one with --sheet.")
+    return tables[0]
+
+
+def _all_rows(raw: RawTable) -> Rows:
+    blocks, stated = [], None
+    for block in raw.blocks(lambda _: None):
+        blocks.append(rows := block.parse())
+        if rows.malformed:
+            raise raw.error(min(rows.malformed, key=lambda row: row.line), "Mend the row.")
+        stated = block.footer_rows
+    count = sum(len(rows.table) for rows in blocks)
+    raw.check_footer(stated or 0, count)
+    if not count:
+        raise EhrlakeError(f"{raw.source.label} has a header and no rows.")
+
+    def locate(row: int) -> tuple[int, str]:
+        for rows in blocks:
+            if row < len(rows.table):
+                break
+            row -= len(rows.table)
+        return rows.locate(row)
+
+    return Rows(pa.concat_tables(rows.table for rows in blocks), locate)
+
+
+def _typed(
+    raw: RawTable, rows: Rows, name: str, column: pa.Array, conventions: Conventions
+) -> pa.Array:
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        whole = conventions.parse(column, INTEGER)
+        return _text(column) if whole.faults else whole.values
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        return conventions.parse(column, NUMBER).values
+    if not cells.is_text(column):
+        return _text(column)
+    numbers = conventions.parse(column, NUMBER)
+    if any(fault.reason == NOT_A_NUMBER for fault in numbers.faults):
+        return _text(column)
+    written = pc.unique(column.filter(numbers.values.is_valid()))
+    if cells.matches(written, _CODE).true_count:
+        return _text(column)
+    for fault in numbers.faults:
+        row = pc.index(fault.where, True).as_py()
+        raise raw.error(describe(rows, row, name, column, fault), "")
+    if len(written) and cells.matches(written, r"\s*[+-]?\d+\s*").false_count == 0:
+        whole = conventions.parse(column, INTEGER)
+        return _text(column) if whole.faults else whole.values
+    return numbers.values
+
+
+def _text(column: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(cells.as_text(column))
+    return cells.only(trimmed, pc.not_equal(trimmed, ""))
+
+
+def _without_missing_marks(given: list[pa.Array], columns: list[pa.Array]) -> list[pa.Array]:
+    """Where the numeric columns write a missing value as `NA`, say, the text columns do too."""
+    marks = {
+        mark.strip()
+        for written, column in zip(given, columns, strict=True)
+        if column.type != TEXT and written.null_count == 0 and column.null_count
+        for mark in pc.unique(written.filter(column.is_null())).to_pylist()
+    }
+    if not marks:
+        return columns
+    return [
+        pc.if_else(pc.is_in(column, pa.array(marks)), None, column)
+        if column.type == TEXT and not column.null_count
+        else column
+        for column in columns
+    ]
+
+
+def _is_by_product(unnamed: pa.Array, position: int) -> bool:
+    """Whether a column is empty, or is the row numbers that pandas and R write first."""
+    if unnamed.null_count == len(unnamed):
+        return True
+    return position == 0 and unnamed.type == INTEGER and len(pc.unique(unnamed)) == len(unnamed)

@@ -1,0 +1,72 @@
+"""Which of the recognised sources are to be read: each content once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from ehrlake.errors import EhrlakeError
+from ehrlake.lake.manifest import Manifest
+from ehrlake.sources.conforming import Conformer
+from ehrlake.sources.loading import Load
+from ehrlake.sources.opening import opening_digest
+from ehrlake.sources.options import ReadOptions
+from ehrlake.sources.recognition import Recognised
+from ehrlake.sources.report import Account
+
+
+def plan(
+    recognised: Sequence[Recognised], before: Manifest, options: ReadOptions
+) -> tuple[list[Account], list[Load]]:
+    """An account for every source, and a load for each that is new, table by table."""
+    in_lake = {(source.table, source.digest): source.name for source in before.sources}
+    openings = {(source.table, source.opening_digest) for source in before.sources}
+    alike: dict[tuple[str, str], list[Load]] = defaultdict(list)
+    accounts = []
+    for file in recognised:
+        if not (file.raw and file.layout and file.table):
+            status = "empty" if file.reason == "empty" else "not recognised"
+            notes = [file.reason] if file.reason not in ("", status) else []
+            accounts.append(Account(file.source.label, None, status, notes=notes))
+            continue
+        conformer = Conformer(file.raw, file.table, options, is_omop=not file.layout.is_mapped)
+        accounts.append(Account(file.source.label, file.table.name, "read"))
+        table, opening = file.layout.lake_table(file.table), opening_digest(file.source)
+        alike[table, opening].append(Load(conformer, table, accounts[-1], opening))
+    loads = []
+    for key, group in alike.items():
+        loads += _unseen(group, in_lake) if len(group) > 1 or key in openings else group
+    _refuse_two_forms(loads)
+    return accounts, sorted(loads, key=lambda load: load.table)
+
+
+def _unseen(group: list[Load], in_lake: dict[tuple[str, str], str]) -> list[Load]:
+    unseen: dict[str, Load] = {}
+    for load in group:
+        digest, account = load.conformer.raw.digest(), load.account
+        if (load.table, digest) in in_lake:
+            account.status = "already in the lake"
+            if (name := in_lake[load.table, digest]) != account.file:
+                account.notes.append(f"the same as {name}")
+        elif digest in unseen:
+            account.status = "duplicate"
+            account.notes.append(f"the same as {unseen[digest].account.file}")
+        else:
+            unseen[digest] = load
+    return list(unseen.values())
+
+
+def _refuse_two_forms(loads: Sequence[Load]) -> None:
+    """person.csv beside person.parquet is one table twice, and reading both would double it."""
+    seen: dict[tuple[str, PurePath, str], str] = {}
+    for load in loads:
+        source = load.conformer.raw.source
+        path = PurePath(source.label)
+        if source.form != "frame" and not any(s[1:].isdigit() for s in path.suffixes):
+            other = seen.setdefault(
+                (load.table, path.parent, source.names[0].lower()), source.label
+            )
+            if other != source.label and source.form != "sheet":
+                raise EhrlakeError(
+                    f"{other} and {source.label} look like two forms of one table, and reading "
+                    "both would double its rows. Move one away, or name the files to read."
+                )

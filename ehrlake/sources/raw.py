@@ -1,0 +1,116 @@
+"""Any source as a header and blocks of rows, before types are applied."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import pyarrow as pa
+
+from ehrlake.errors import EhrlakeError
+from ehrlake.sources.files import Source
+from ehrlake.sources.options import MOST_COLUMNS
+
+
+@dataclass(frozen=True)
+class BadRow:
+    """A row that cannot be read. `line` counts rows in a source that has no lines."""
+
+    line: int
+    column: str | None
+    reason: str
+    record: str
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A block's rows, with a column for each of the header's.
+
+    `locate` gives the line and the record of a row of `table`. `malformed` rows could not be cut
+    into those columns, and `skipped` ones are blank or repeat the header.
+    """
+
+    table: pa.Table
+    locate: Callable[[int], tuple[int, str]]
+    malformed: list[BadRow] = field(default_factory=list)
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class Block:
+    """A run of whole rows, which any thread may parse.
+
+    `size` is its bytes in memory. `is_whole` if it is the only one. `footer_rows` is the count in
+    the file's footer, if this is the last block and there is one.
+    """
+
+    parse: Callable[[], Rows]
+    size: int
+    is_whole: bool = False
+    footer_rows: int | None = None
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """A source's header, and a way to read its blocks from the start.
+
+    `blocks` passes all the source's content to the function that it is given, for a digest.
+    """
+
+    source: Source
+    header: list[str]
+    blocks: Callable[[Callable[[bytes], None]], Iterator[Block]]
+    delimiter: str | None = None
+    title_lines: int = 0
+
+    def __post_init__(self) -> None:
+        if len(self.header) > MOST_COLUMNS:
+            raise EhrlakeError(
+                f"{self.source.label} has {len(self.header):,} columns, and the limit is "
+                f"{MOST_COLUMNS:,}. Leave out those that you do not need."
+            )
+
+    def parsed(self) -> Iterator[Rows]:
+        """The rows of each block in turn."""
+        return (block.parse() for block in self.blocks(lambda _: None))
+
+    def digest(self) -> str:
+        """The SHA-256 of the decompressed content."""
+        digest = hashlib.sha256()
+        for _ in self.blocks(digest.update):
+            pass
+        return digest.hexdigest()
+
+    def check_footer(self, stated: int, read: int) -> None:
+        """Raise if the footer counts more rows than were read."""
+        if stated > read:
+            raise EhrlakeError(
+                f"The footer of {self.source.label} counts {stated:,} rows, but the file has "
+                f"{read:,}. Export it again, or remove the footer if rows were left out on purpose."
+            )
+
+    def error(self, bad: BadRow, advice: str) -> EhrlakeError:
+        """The error for a bad row. It never shows the record, which is about a person."""
+        unit = "line" if self.source.form == "text" else "row"
+        column = f", column {bad.column}" if bad.column else ""
+        return EhrlakeError(
+            f"{self.source.label}, {unit} {bad.line}{column}: {bad.reason}. {advice}".strip()
+        )
+
+
+def plain_name(name: str) -> str:
+    """A name in lower case with `_` between its words: `Person ID` is `person_id`."""
+    return re.sub(r"[\W_]+", "_", name).strip("_").lower()
+
+
+@lru_cache(maxsize=2**12)
+def squeezed(name: str) -> str:
+    """A name without case, spacing or punctuation: `Person ID` and `personId` are alike."""
+    return plain_name(name).replace("_", "")
+
+
+def shown(value: object) -> str:
+    """One cell, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
