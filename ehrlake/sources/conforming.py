@@ -17,6 +17,7 @@ from ehrlake.sources.cells import Fault, Parsed
 from ehrlake.sources.completion import complete
 from ehrlake.sources.conventions import Conventions
 from ehrlake.sources.layout import SourceTable
+from ehrlake.sources.numbers import NOT_A_NUMBER
 from ehrlake.sources.options import ReadOptions
 from ehrlake.sources.raw import BadRow, Block, RawTable, Rows, plain_name, shown, squeezed
 
@@ -84,6 +85,10 @@ class Conformer:
             name: parse(given[name], kind) if name in given else nothing[kind]
             for name, kind in self._kinds.items()
         }
+        for name in given.keys() & self.table.worded:
+            faults = [fault for fault in typed[name].faults if fault.reason != NOT_A_NUMBER]
+            typed[name] = Parsed(typed[name].values, faults)
+            typed[f"{name}_text"] = Parsed(cells.as_text(given[name]))
         if self._is_omop:
             complete(given, typed, parse)
         columns = {name: column.values for name, column in typed.items()} | self._extras(given)

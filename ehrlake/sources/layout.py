@@ -24,6 +24,10 @@ class SourceTable:
     `schema` comes from `columns("subject_id:integer charttime:datetime flag")`. Names are matched
     whatever their case and spacing. A declared column that a file lacks is null. A row in
     which a `filled` column is empty is a bad row. `renamed` maps other spellings to declared names.
+
+    Where another layout has a like table, a header must also have one of `marks` and none of
+    `foreign`. An `accessory` table is too plain to tell the layout, and is read only beside others.
+    A `worded` number column may hold words; each cell's text is also kept, in `<name>_text`.
     """
 
     name: str
@@ -33,6 +37,10 @@ class SourceTable:
     aliases: tuple[str, ...] = ()
     anywhere: bool = False
     renamed: Mapping[str, str] = field(default_factory=dict)
+    marks: tuple[str, ...] = ()
+    foreign: tuple[str, ...] = ()
+    accessory: bool = False
+    worded: tuple[str, ...] = ()
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -54,13 +62,15 @@ class Layout:
     and may add others. `steps` name files that become views first, in order, each called after
     its file. Mapped rows are completed as any OMOP rows are: a `*_date` comes from its
     `*_datetime`, and a lab result such as `<0.5`, as text in `value_as_number` or in
-    `value_source_value`, gives the number and `operator_concept_id`.
+    `value_source_value`, gives the number and `operator_concept_id`. The steps in `small` are
+    computed once and kept, for results that take a scan of the events and have few rows.
     """
 
     name: str
     title: str
     tables: tuple[SourceTable, ...]
     steps: tuple[str, ...] = ()
+    small: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()
     lookups: Callable[[], Mapping[str, pa.Table]] = dict
 

@@ -31,7 +31,7 @@ def map_layout(
     for name, lookup in layout.lookups().items():
         connection.register(name, lookup)
     for step in layout.steps:
-        engine.create_view(connection, step)
+        (engine.create if step in layout.small else engine.create_view)(connection, step)
     mapped = []
     mappings = layout.mappings()
     with progress.step(f"Mapping {layout.title} to OMOP", len(mappings)) as advance:

@@ -52,9 +52,12 @@ def recognise(sources: Sequence[Source], options: ReadOptions) -> list[Recognise
     votes: Counter[Layout] = Counter()
     for raw, candidates in examined:
         if isinstance(raw, RawTable):
-            votes.update({c.layout for c in candidates if c.layout.is_mapped and _fits(raw, c)})
+            telling = (c for c in candidates if c.layout.is_mapped and not c.table.accessory)
+            votes.update({c.layout for c in telling if _fits(raw, c)})
     layout = max(
-        votes, key=lambda layout: (votes[layout], _columns_met(layout, examined)), default=OMOP
+        (layout for layout in LAYOUTS if votes[layout]),
+        key=lambda layout: (votes[layout], _columns_met(layout, examined)),
+        default=OMOP,
     )
     return [
         _choose(source, raw, candidates, layout)
@@ -119,7 +122,8 @@ def _fits(raw: RawTable, candidate: Candidate) -> bool:
     if not declared or not declared.issuperset(table.required):
         return False
     if candidate.layout.is_mapped:
-        return True
+        marked = not table.marks or not declared.isdisjoint(table.marks)
+        return marked and set(table.foreign).isdisjoint(column_names(raw.header, table))
     if candidate.naming == _EXACT and (candidate.depth == 0 or table.name in CORE_TABLES):
         return len(declared) > 1 or table.name == "person" or len(raw.header) == 1
     share = len(declared) / len(raw.header)
@@ -158,7 +162,11 @@ def _choose(
     nearest = min(named, key=lambda c: (c.depth, c.naming, c.layout is not layout))
     declared = _declared(raw, nearest.table)
     wanted = nearest.table.required if not declared.issuperset(nearest.table.required) else None
-    lacking = [name for name in wanted or nearest.table.schema.names if name not in declared]
+    lacking = [
+        name
+        for name in wanted or nearest.table.marks or nearest.table.schema.names
+        if name not in declared
+    ]
     reason = f"named like {nearest.table.name}, but its header lacks {', '.join(lacking[:3])}"
     if nearest.layout is layout and _is_meant(nearest, source):
         raise EhrlakeError(
