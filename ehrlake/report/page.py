@@ -29,7 +29,7 @@ class Table:
     labels: int = 1
     folded: bool = False
     source: str = ""
-    """The CSV file with the same numbers."""
+    """The stem of the CSV file with the same numbers."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Disclosure control. Whatever may leave the enclave is made from tables that passed through here.
 
 A policy gives each column of a table a treatment, and `protect` refuses a column without one.
+`release.release` does that for a whole analysis.
 """
 
 from ehrlake.report.disclosure.rule import Rule

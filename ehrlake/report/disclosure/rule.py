@@ -1,5 +1,6 @@
 """Which counts may be shown, and how exactly."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,10 @@ import numpy as np
 from ehrlake.arrays import Floats, Ints, Mask
 
 _BASE = 10
+_COUNT_IN_PROSE = re.compile(
+    r"(?<![\w.-])\d[\d,]*(?= (?:\w+ ){0,2}?"
+    r"(?:person|people|patient|(?:non-)?case|row|record|sample|member|event|reading|id)s?\b)"
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,15 @@ class Rule:
                 rows = rows[np.argsort(cell[rows], kind="stable")]
                 hidden[rows[np.unique(total[rows], return_index=True)[1]]] = True
         return hidden
+
+    def prose(self, text: str) -> str:
+        """Notes should hold no counts. One that does gets them rounded, or put into words."""
+
+        def protected(match: re.Match[str]) -> str:
+            count = np.array(float(match[0].replace(",", "")))
+            return "few" if self.small(count) else f"about {self.rounded(count):,.0f}"
+
+        return _COUNT_IN_PROSE.sub(protected, text) if self.active else text
 
     def explanation(self) -> str:
         """The rule in words, for the reader of a page."""

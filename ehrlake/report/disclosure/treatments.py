@@ -34,6 +34,10 @@ class Review:
         """A count that is not known is no support for anything."""
         return np.nan_to_num(self.numbers(column))
 
+    def rounded(self, column: str) -> pa.Array:
+        counts = np.round(self.rule.rounded(self.numbers(column)))
+        return pa.array(counts, from_pandas=True).cast(pa.int64())
+
     def among(self, column: str, *values: str) -> Mask:
         return np.asarray(pc.is_in(self.table[column], pa.array(values, pa.string())), dtype=bool)
 
@@ -88,21 +92,24 @@ class Count:
 
     `part_of` names an earlier count that includes it, so that the remainder is protected too.
     Rows that agree on the columns `adds_up` sum to a total that a reader may know.
+    `implies` names other counts that a reader could work out from this one.
     """
 
     part_of: str | None = None
     adds_up: tuple[str, ...] | None = None
+    implies: tuple[str, ...] = ()
 
     def __call__(self, review: Review, column: str) -> tuple[pa.Array, Mask]:
         rule, counts = review.rule, review.counts(column)
-        hidden, cells = rule.small(counts), [counts]
+        cells = [counts, *map(review.counts, self.implies)]
+        hidden = rule.small(np.stack(cells, 1)).any(axis=1)
         if self.part_of is not None:
             whole = review.counts(self.part_of)
             hidden |= review.hidden[self.part_of] | rule.close(whole, counts)
             cells.append(whole - counts)
         if self.adds_up is not None and hidden.any():
             hidden = rule.with_complements(hidden, np.stack(cells, 1), review.totals(self.adds_up))
-        return _whole_numbers(rule.rounded(review.numbers(column))), hidden
+        return review.rounded(column), np.asarray(hidden)
 
 
 @dataclass(frozen=True)
@@ -114,18 +121,23 @@ class Amount:
     def __call__(self, review: Review, column: str) -> tuple[pa.Array, Mask]:
         rule, amounts = review.rule, review.counts(column)
         few = (amounts > 0) & (review.counts(self.persons) < rule.min_cell)
-        return _whole_numbers(rule.rounded(review.numbers(column))), few | rule.small(amounts)
+        return review.rounded(column), few | rule.small(amounts)
 
 
 @dataclass(frozen=True)
 class Share:
-    """The ratio of two earlier counts as they are shown. The table need not have the column."""
+    """The ratio of two earlier counts as they are shown. The table need not have the column.
+
+    With `apart`, the two do not overlap, and the whole is their sum.
+    """
 
     part: str
     whole: str
+    apart: bool = False
 
     def __call__(self, review: Review, column: str) -> tuple[pa.Array, Mask]:
         part, whole = (review.rule.rounded(review.numbers(c)) for c in (self.part, self.whole))
+        whole = whole + part if self.apart else whole
         share = np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
         hidden = review.hidden[self.part] | review.hidden[self.whole]
         return shown_to(review.rule, share, 4), hidden
@@ -156,10 +168,6 @@ def shown_to(rule: Rule, values: Floats, decimals: int | Ints | None) -> pa.Arra
         scale = 10.0**decimals
         values = np.round(values * scale) / scale + 0.0  # Adding zero turns -0.0 into 0.0.
     return pa.array(values, pa.float64(), from_pandas=True)
-
-
-def _whole_numbers(values: Floats) -> pa.Array:
-    return pa.array(np.round(values), from_pandas=True).cast(pa.int64())
 
 
 def protect(table: pa.Table, policy: Policy, rule: Rule) -> pa.Table:

@@ -43,11 +43,11 @@ class Point(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A line has markers and a band; dots have whiskers; a fit is a bare line."""
+    """A line has markers and a band, and a fit has neither. A curve of no series is grey."""
 
     points: tuple[Point, ...]
     panel: str = ""
-    series: str = ""
+    series: str | None = ""
     style: Literal["line", "dots", "fit"] = "line"
 
 

@@ -1,7 +1,8 @@
 """Curves in a grid of panels, and histograms."""
 
 from collections.abc import Sequence
-from math import ceil, nan
+from itertools import pairwise
+from math import ceil, isnan, nan
 
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -12,6 +13,7 @@ from ehrlake.report.figures.lettering import LINE
 from ehrlake.report.figures.style import (
     COLOURS,
     MARGIN,
+    MUTED,
     WIDTH,
     Box,
     Scale,
@@ -29,7 +31,7 @@ _WIDEST_PANEL = 4.2
 
 def draw(chart: Lines) -> Figure:
     sheet = Sheet()
-    series = distinct(curve.series for curve in chart.curves)
+    series = distinct(curve.series for curve in chart.curves if curve.series is not None)
     panels = distinct(curve.panel for curve in chart.curves)
     across = min(chart.columns, len(panels))
     gap = 0.3 if chart.same_scale else _TICK_ROOM + 0.12
@@ -65,6 +67,11 @@ def _panel(
     sheet: Sheet, chart: Lines, panel: str, box: Box, series: list[str], labelled: bool
 ) -> None:
     curves = [curve for curve in chart.curves if curve.panel == panel]
+    if all(point.y is None for curve in curves for point in curve.points):
+        sheet.text(
+            box.centre, box.top + box.height / 2, "too few persons", ha="center", color=MUTED
+        )
+        return
     xs: list[float | None] = [point.x for curve in chart.curves for point in curve.points]
     spanned = chart.curves if chart.same_scale else curves
     ys = [y for curve in spanned for point in curve.points for y in point[1:4]]
@@ -77,36 +84,40 @@ def _panel(
     if chart.diagonal:
         sheet.line([box.left, box.right], [box.bottom, box.top], linestyle=(0, (4, 3)))
     for curve in curves:
-        _curve(sheet, curve, series.index(curve.series), box, x, y)
+        own = (
+            {"color": MUTED, "marker": "o"}
+            if curve.series is None
+            else look(series.index(curve.series))
+        )
+        _curve(sheet, curve, own, box, x, y)
 
 
-def _curve(sheet: Sheet, curve: Curve, series: int, box: Box, x: Scale, y: Scale) -> None:
+def _curve(sheet: Sheet, curve: Curve, own: dict[str, str], box: Box, x: Scale, y: Scale) -> None:
     def heights(values: Sequence[float | None]) -> list[float]:
         return [nan if v is None else box.bottom - y.share(v) * box.height for v in values]
 
-    points, colour = curve.points, look(series)["color"]
+    points, colour = curve.points, own["color"]
     xs = [box.left + x.share(point.x) * box.width for point in points]
     ys = heights([point.y for point in points])
     if curve.style == "fit":
         sheet.line(xs, ys, color=colour, linewidth=1.3, zorder=3)
     elif curve.style == "dots":
-        ends = heights([end for point in points for end in (point.low, point.high, None)])
-        sheet.line([at for at in xs for _ in range(3)], ends, color=colour, alpha=0.45)
         sizes = [round(2 + 4 * point.weight**0.5) for point in points]
         for size in distinct(sizes):
             chosen = [index for index, own in enumerate(sizes) if own == size]
             dots = [xs[index] for index in chosen], [ys[index] for index in chosen]
-            style = {"linestyle": "", "markeredgewidth": 0, "alpha": 0.7, **look(series)}
+            style = {"linestyle": "", "markeredgewidth": 0, "alpha": 0.7, **own}
             sheet.line(*dots, markersize=size, **style)
     else:
-        sheet.line(xs, ys, linewidth=1.3, markersize=3.2, **look(series))
+        sheet.line(xs, ys, linewidth=1.3, markersize=3.2, **own)
         lows = heights([point.y if point.low is None else point.low for point in points])
         highs = heights([point.y if point.high is None else point.high for point in points])
+        edges = [((at, low), (at, high)) for at, low, high in zip(xs, lows, highs, strict=True)]
         bands = [
-            [(xs[i], lows[i]), (xs[i + 1], lows[i + 1]), (xs[i + 1], highs[i + 1]), (xs[i], highs[i])]
-            for i in range(len(points) - 1)
-            if points[i].y is not None and points[i + 1].y is not None
-        ]  # fmt: skip
+            [*one, *other[::-1]]
+            for one, other in pairwise(edges)
+            if not isnan(one[0][1] + other[0][1])
+        ]
         sheet.add(PolyCollection(bands, facecolors=colour, linewidths=0, alpha=0.16))
 
 

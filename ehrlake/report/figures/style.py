@@ -38,7 +38,6 @@ SETTINGS: dict[str, Any] = {
     "text.hinting": "no_hinting",
     "svg.fonttype": "none",
     "svg.hashsalt": "ehrlake",
-    "pdf.fonttype": 42,
 }
 
 

@@ -1,0 +1,143 @@
+"""Answers about data that was removed on purpose."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from ehrlake.report import fits, names, wording
+from ehrlake.report.cells import Row, listed, percent
+from ehrlake.report.disclosure.release import Release
+from ehrlake.report.names import capital
+from ehrlake.report.page import Finding
+from ehrlake.report.sections.marks import gathered
+from ehrlake.report.sections.simulation import effects, main_scenario, mechanisms, rate_of
+
+
+def _onset(rows: Sequence[Row]) -> float | None:
+    """The lowest rate from which every higher one is clearly worse too."""
+    worse = list(takewhile(lambda row: row["verdict"] == "worse", reversed(rows)))
+    return rate_of(worse[-1]) if worse else None
+
+
+def _measured(results: Release, scenario: str) -> dict[str, list[Row]]:
+    """Each mechanism's rows that have a result."""
+    fit = fits.main_fit(results)
+    found = {
+        mechanism: [row for row in rows if row["difference"] is not None]
+        for (own, mechanism), rows in (effects(results, fit) if fit else {}).items()
+        if own == scenario
+    }
+    return {mechanism: rows for mechanism, rows in found.items() if rows}
+
+
+def removal(results: Release) -> Iterator[Finding]:
+    scenario = main_scenario(results)
+    if not (found := _measured(results, scenario)):
+        return
+    things = wording.removed_things(results)
+    onsets = {name: onset for name, rows in found.items() if (onset := _onset(rows)) is not None}
+    highest = max(rate_of(rows[-1]) for rows in found.values())
+    if onsets:
+        first = min(onsets.values())
+        kinds = [wording.plain_mechanism(name) for name, onset in onsets.items() if onset == first]
+        which = "every kind of loss tried" if len(kinds) == len(found) > 1 else listed(kinds)
+        lowest = first == min(rate_of(rows[0]) for rows in found.values())
+        answer = (
+            f"Performance clearly falls when affected persons lose {wording.rate(first)} of their "
+            f"{things}{', the lowest rate tried' * lowest}, under {which}."
+        )
+    elif any(row["verdict"] == "worse" for rows in found.values() for row in rows):
+        answer = "Performance falls at some rates of removal, but not clearly at the highest."
+    else:
+        answer = f"Removing up to {wording.rate(highest)} of {things} caused no clear fall."
+    changes = [
+        f"{wording.estimate(results, rows[-1], 'difference', signed=True)} under "
+        f"{names.mechanism(name)} at {wording.rate(rate_of(rows[-1]))}"
+        for name, rows in found.items()
+    ]
+    evidence = f"With {things} removed from {names.scenario(scenario)}, AUROC changes by "
+    evidence += f"{listed(changes)}."
+    if scenario != "train" and (trained := _measured(results, "train")):
+        worst = min((rows[-1] for rows in trained.values()), key=lambda row: row["difference"])
+        evidence += (
+            " With only training records degraded, the worst of these is "
+            f"{wording.estimate(results, worst, 'difference', signed=True)}."
+        )
+    yield Finding("When data is lost", answer, evidence, "simulation")
+
+
+def mechanism(results: Release) -> Iterator[Finding]:
+    rows = fits.main_rows(results, "contrasts", metric="auroc", scenario=main_scenario(results))
+    rows = [row for row in rows if None not in (row["difference"], row["removed_share"])]
+    pairs = gathered(rows, "mechanism", "against").values()
+    furthest = [max(own, key=lambda row: row["removed_share"]) for own in pairs]
+    if not furthest:
+        return
+    milder: dict[str, list[str]] = {}
+    for row in furthest:
+        if row["verdict"] in ("worse", "better"):
+            pair = [names.mechanism(row["mechanism"]), names.mechanism(row["against"])]
+            harsh, mild = pair if row["verdict"] == "worse" else pair[::-1]
+            milder.setdefault(harsh, []).append(mild)
+    claims = [
+        f"there is more harm from {harsh} than from {listed(own)}" for harsh, own in milder.items()
+    ]
+    answer = "For the same amount of data lost, "
+    answer += "; ".join(claims) + "." if claims else "the mechanisms cannot be told apart."
+    clear = [row for row in furthest if row["verdict"] in ("worse", "better")]
+    widest = max(clear or furthest, key=lambda row: abs(row["difference"]))
+    evidence = (
+        f"With {percent(widest['removed_share'])} of everyone's {wording.removed_things(results)} "
+        f"gone, AUROC under {names.mechanism(widest['mechanism'])} less that under "
+        f"{names.mechanism(widest['against'])} is "
+        f"{wording.estimate(results, widest, 'difference', signed=True, named=True)}."
+    )
+    yield Finding("Which kind of loss", answer, evidence, "simulation")
+
+
+def gap(results: Release) -> Iterator[Finding]:
+    where = {"metric": "auroc", "group": "data-lacking", "scenario": main_scenario(results)}
+    rows = fits.main_rows(results, "effects", **where, mechanism=mechanisms(results, gaps=True))
+    rich_rate = results.study.simulate.rich_rate
+    rows = [row for row in rows if row["difference"] is not None and rate_of(row) > rich_rate]
+    highest = [max(own, key=rate_of) for own in gathered(rows, "mechanism").values()]
+    if not highest:
+        return
+    harmed = [names.column(row["mechanism"]) for row in highest if row["verdict"] == "worse"]
+    answer = (
+        f"When one group's records are thinner, that group's predictions get worse: shown by "
+        f"{listed(harmed)}."
+        if harmed
+        else "Thinning one group's records caused no clear fall in that group's predictions."
+    )
+    evidence = " ".join(
+        f"AUROC for {wording.gap_sides(results, row['mechanism'])[0]} changes by "
+        f"{wording.estimate(results, row, 'difference', signed=True)} from a loss of "
+        f"{wording.rate(rich_rate)} to one of {wording.rate(rate_of(row))}."
+        for row in highest
+    )
+    yield Finding("Unequal records", answer, evidence, "losers")
+
+
+def vulnerable(results: Release) -> Iterator[Finding]:
+    rows = fits.main_rows(results, "vulnerability", metric="auroc", scenario=main_scenario(results))
+    rows = [row for row in rows if row["ci_low"] is not None and row["group_by"] != "n_missing"]
+    if not rows:
+        return
+    # One condition, chosen beforehand: the intervals hold for its groups, not across conditions.
+    top = max(rows, key=rate_of)
+    rows = [r for r in rows if (r["mechanism"], rate_of(r)) == (top["mechanism"], rate_of(top))]
+    rows.sort(key=lambda row: row["difference"])
+    worse = [row for row in rows if row["verdict"] == "worse"]
+    answer = "When all groups lose the same share of their data, "
+    answer += (
+        f"the harm is greater for {listed([names.persons_of(row) for row in worse], 3)}."
+        if worse
+        else "none clearly suffers more than the others."
+    )
+    row = (worse or rows)[0]
+    evidence = (
+        f"{capital(names.mechanism(row['mechanism']))} at {wording.rate(rate_of(row))} changes AUROC "
+        f"by {wording.value(results, row, 'change', signed=True)} for {names.persons_of(row)}, which "
+        f"is {wording.estimate(results, row, 'difference', signed=True, named=True)} against the others."
+    )
+    yield Finding("Who loses most", answer, evidence, "losers")

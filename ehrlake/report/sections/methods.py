@@ -1,0 +1,175 @@
+"""A methods paragraph for a manuscript, of what was run and nothing else."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from ehrlake import __version__
+from ehrlake.report import fits, names, wording
+from ehrlake.report.cells import listed, percent
+from ehrlake.report.disclosure.release import Release
+from ehrlake.report.page import Block, Text
+from ehrlake.study.definition import CohortSettings, Threshold
+
+_INDEX = {
+    "first_visit": "the start of the first visit",
+    "last_visit": "the start of the last visit",
+    "next_visit": "the first visit with the outcome for cases, and the last visit for all others",
+    "whole_record": "the end of the record, so the model detects the outcome and does not forecast it",
+}
+
+
+def methods(results: Release) -> Iterator[Block]:
+    yield Text("For a manuscript. Add the source of the records and its approvals.", "note")
+    for part in (_cohort, _models, _statistics, _simulation):
+        if sentences := list(part(results)):
+            yield Text(" ".join(sentences), "quote")
+
+
+def _span(span: timedelta) -> str:
+    hours = abs(span) / timedelta(hours=1)
+    amount, unit = (hours, "hour") if hours < 72 else (hours / 24, "day")
+    return f"{amount:,g} {unit}{'s' * (amount != 1)}"
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _design(cohort: CohortSettings) -> Iterator[str]:
+    if cohort.sql:
+        yield "Persons, index times and labels were defined by a SQL query."
+    if cohort.index is None or cohort.outcome is None:
+        return
+    index, outcome = cohort.index, cohort.outcome
+    start = _INDEX.get(index.rule) or (
+        f"the first record of {_words(index.concept)}"
+        if index.concept
+        else f"{index.date:%Y-%m-%d}"
+    )
+    if index.offset:
+        start = (
+            f"{_span(index.offset)} {'after' if index.offset > timedelta() else 'before'} {start}"
+        )
+    if isinstance(outcome, Threshold):
+        bounds = {"above": outcome.above, "below": outcome.below}
+        beyond = " or ".join(f"{side} {at:g}" for side, at in bounds.items() if at is not None)
+        outcome = f"a reading of {outcome.measurement} {beyond}"
+    within = " by the end of the visit" * (cohort.horizon == "visit_end")
+    if isinstance(cohort.horizon, timedelta):
+        within = f" within {_span(cohort.horizon)}"
+    yield f"The index time was {start}. The outcome was {_words(outcome)}{within}."
+    criteria = [f"an age of at least {cohort.min_age}"] * bool(cohort.min_age)
+    criteria += [f"an age of at most {cohort.max_age}"] * (cohort.max_age is not None)
+    criteria += [f"a history of {_words(name)}" for name in cohort.require]
+    criteria += [f"no history of {_words(name)}" for name in cohort.exclude]
+    if criteria:
+        yield f"Eligibility required {listed(criteria, most=len(criteria))}."
+    yield "Predictors came only from events before the index time."
+
+
+def _cohort(results: Release) -> Iterator[str]:
+    study, everyone = results.study, results.row("baseline", group_by="all", split="all")
+    if everyone and everyone["n"]:
+        share = everyone["prevalence"]
+        cases = f", of whom {percent(share, 1)} had the outcome" if share is not None else ""
+        kind = "synthetic persons" if results.synthetic else "persons"
+        yield f"We studied {wording.about(results, everyone['n'])} {kind}{cases}."
+    yield from _design(study.cohort)
+    if wording.is_audit(results):
+        yield "Existing predictions were evaluated for everyone, and no model was fitted."
+    elif study.evaluate.folds:
+        yield f"Performance was estimated by {study.evaluate.folds}-fold cross-validation by person."
+    elif study.cohort.test_from:
+        yield f"Persons with an index time from {study.cohort.test_from:%Y-%m-%d} on were the test set."
+    elif study.cohort.sql:
+        yield "Performance was measured on persons held out from training."
+    else:
+        share = wording.rate(study.cohort.test_share)
+        yield f"A random {share} of persons, stratified by outcome, were held out for testing."
+
+
+def _models(results: Release) -> Iterator[str]:
+    every, settings = fits.all_fits(results), results.study.evaluate
+    if not every or wording.is_audit(results):
+        return
+    models = listed([names.model(name) for name in dict.fromkeys(fit.model for fit in every)])
+    if settings.representation == "features":
+        features = len(results.values("missingness", "feature"))
+        imputers = [names.imputer(name) for name in dict.fromkeys(fit.imputer for fit in every)]
+        yield f"We evaluated {models}{f' on {features} features' * bool(features)}, with {listed(imputers, len(imputers))}."
+    else:
+        sequences = results.study.sequences
+        method = {
+            "word2vec": f"word2vec ({sequences.algorithm}, {sequences.epochs} epochs)",
+            "counts": "a truncated SVD of positive pointwise mutual information",
+        }[settings.representation]
+        yield (
+            f"Coded events were embedded in up to {sequences.dimensions} dimensions by {method} "
+            f"with a window of {sequences.window}, and averaged for each person with weights that "
+            f"favour recent events (decay {sequences.decay:g}). On these vectors we evaluated {models}."
+        )
+    if settings.imputations > 1:
+        yield f"Under chained ridge, predictions were averaged over {settings.imputations} imputations."
+    if sampling := {fit.oversampled for fit in every} - {False}:
+        both = "without and " * (len({fit.oversampled for fit in every}) > len(sampling))
+        yield f"Training was {both}with random oversampling of the rarer class."
+    yield "Whatever we fitted saw no person on whom it was then scored."
+    if len(every) > 1:
+        yield (
+            f"Headline results are for {fits.description(results)}, which was chosen by log loss "
+            f"among the {wording.scored(results)}, so they may be slightly optimistic."
+        )
+
+
+def _statistics(results: Release) -> Iterator[str]:
+    settings = results.study.evaluate
+    columns = [names.column(c) for c in results.values("groups", "group_by") if c != "all"]
+    yield (
+        "We measured discrimination, log loss and calibration, and classification with the threshold at "
+        f"{wording.threshold(results)}, overall{f' and by {listed(columns, len(columns))}' * bool(columns)}."
+    )
+    if settings.bootstrap:
+        yield (
+            f"On whole records, 95% intervals came from {settings.bootstrap:,} bootstrap resamples "
+            "of persons, the same for every run, so that differences between runs are paired."
+        )
+    if references := results.rows("groups", reference=True):
+        against = listed(
+            [f"{row['group']} for {names.column(row['group_by'])}" for row in references]
+        )
+        yield f"Fairness metrics follow the definitions of AIF360, against the reference {against}."
+    if any(results.values("trends", "adjusted_slope_pvalue")):
+        yield (
+            "The trend of each metric with the number of missing features was tested by permuting "
+            "that number within each outcome class, with strata weighted by size."
+        )
+    if results.rule.active:
+        yield (
+            "Counts are rounded to ten, and results that rest on fewer than "
+            f"{results.rule.min_cell} persons are withheld."
+        )
+    yield f"Analyses used ehrlake {__version__} with seed {settings.seed}."
+
+
+def _simulation(results: Release) -> Iterator[str]:
+    settings = results.study.simulate
+    if removals := results.rows("removals"):
+        kinds = listed([names.mechanism(m) for m in results.values("removals", "mechanism")], 20)
+        rates = [wording.rate(rate) for rate in sorted({row["rate"] for row in removals}) if rate]
+        scenarios = [s for s in results.values("effects", "scenario") if s != "none"]
+        yield (
+            f"We removed {wording.removed_things(results)} under {kinds}, at rates of "
+            f"{listed(rates, len(rates))} among the selected persons, from "
+            f"{'; from '.join(names.scenario(s) for s in scenarios) or 'test records'}. "
+            f"Each condition had {settings.replicates} Monte Carlo replicates, and changes are "
+            "paired within replicates."
+        )
+        fate = "kept in the test set" if settings.emptied == "keep" else "dropped"
+        yield f"Persons left with an empty record were {fate}."
+    if repairs := [names.repair(name) for name in results.values("repairs", "repair")]:
+        yield (
+            f"We compared {listed(repairs)} ({settings.copies} degraded copies of each training "
+            "person) with no repair on the same persons."
+        )
+    if results.tables["withheld"].num_rows:
+        yield "Each test and panel was withheld in turn at prediction time, without refitting."
