@@ -1,0 +1,85 @@
+"""Exports of the All of Us dataset builder: OMOP rows, with names in place of a vocabulary."""
+
+from ehrlake.sources.layout import Layout, SourceTable, columns
+from ehrlake.sources.layouts.common import EVENTS, WHOLE_EVENT
+
+_NAMES = (
+    "standard_concept_name standard_concept_code standard_vocabulary source_concept_name "
+    "source_concept_code source_vocabulary visit_occurrence_concept_name"
+)
+
+
+def _events(name: str, time: str, more: str = "", *aliases: str) -> SourceTable:
+    schema = columns(
+        f"person_id:integer {name}_concept_id:integer {time}:datetime {name}_source_value "
+        f"{name}_source_concept_id:integer {name}_type_concept_id:integer "
+        f"visit_occurrence_id:integer {_NAMES} {more}"
+    )
+    return SourceTable(
+        name,
+        schema,
+        required=("person_id", time),
+        filled=("person_id",),
+        aliases=aliases,
+        marks=(*_NAMES.split(), "unit_concept_name"),
+        foreign=(time.removesuffix("time"),),
+    )
+
+
+_VALUE = (
+    "value_as_number:number value_as_concept_id:integer value_as_concept_name value_source_value "
+    "unit_concept_id:integer unit_concept_name unit_source_value"
+)
+_STEPS = ("named_event", "identified_event", "residence", "coded_event")
+
+ALL_OF_US = Layout(
+    "all_of_us",
+    "All of Us dataset builder",
+    (
+        SourceTable(
+            "person",
+            columns(
+                "person_id:integer date_of_birth:datetime gender_concept_id:integer gender "
+                "race_concept_id:integer race ethnicity_concept_id:integer ethnicity "
+                "sex_at_birth_concept_id:integer sex_at_birth"
+            ),
+            required=("person_id", "date_of_birth"),
+            filled=("person_id",),
+            foreign=("year_of_birth",),
+        ),
+        _events(
+            "condition",
+            "condition_start_datetime",
+            "condition_end_datetime:datetime",
+            "condition_occurrence",
+        ),
+        _events(
+            "drug",
+            "drug_exposure_start_datetime",
+            "drug_exposure_end_datetime:datetime",
+            "drug_exposure",
+        ),
+        _events("procedure", "procedure_datetime", "", "procedure_occurrence"),
+        _events(
+            "measurement",
+            "measurement_datetime",
+            f"{_VALUE} operator_concept_id:integer range_low:number range_high:number",
+        ),
+        _events("observation", "observation_datetime", f"{_VALUE} value_as_string"),
+        SourceTable(
+            "zip_code_socioeconomic",
+            columns(
+                "person_id:integer observation_datetime:datetime zip_code assisted_income:number "
+                "high_school_education:number median_income:number no_health_insurance:number "
+                "poverty:number vacant_housing:number deprivation_index:number "
+                "american_community_survey_year:integer"
+            ),
+            required=("person_id",),
+            filled=("person_id",),
+            renamed={"zip3_as_string": "zip_code"},
+            marks=("zip_code", "median_income", "deprivation_index"),
+        ),
+    ),
+    steps=(*(f"sources/all_of_us/{step}" for step in _STEPS), WHOLE_EVENT),
+    shared=EVENTS,
+)

@@ -1,0 +1,29 @@
+-- One row per row of the data, with the meaning of its code. A row's own domain and unit come first.
+SELECT
+    data.subject_id AS person_id,
+    visit_occurrence_id,
+    time,
+    fact,
+    coalesce(stated, text_value) AS stated,
+    if(
+        lower(data.domain) IN ('condition', 'drug', 'procedure', 'measurement'),
+        lower(data.domain),
+        meaning.domain
+    ) AS domain,
+    concept_id,
+    source_concept_id,
+    concept_code AS source_value,
+    coalesce(
+        numeric_value,
+        if(regexp_matches(text_value, '^-?\d*\.?\d+$'), try_cast(text_value AS DOUBLE), NULL)
+    ) AS value,
+    text_value,
+    coalesce(nullif(data.unit, 'UNK'), meaning.unit) AS unit,
+    unit_concept_id,
+    interpretation,
+    race,
+    insurance
+FROM source.data
+JOIN code_meaning AS meaning USING (code)
+LEFT JOIN visit_key
+    ON visit_key.subject_id = data.subject_id AND visit = coalesce(visit_id, hadm_id)
