@@ -64,6 +64,13 @@ class Tally(NamedTuple):
     removed: int
 
 
+class Outcome(NamedTuple):
+    """What one task found."""
+
+    runs: list[Run]
+    tallies: list[Tally]
+
+
 @dataclass(frozen=True)
 class Evaluated:
     """A cohort, whose study holds the resolved settings, with all of its runs."""

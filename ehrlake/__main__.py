@@ -1,0 +1,6 @@
+"""`python -m ehrlake`."""
+
+from ehrlake.cli import main
+
+if __name__ == "__main__":
+    main()

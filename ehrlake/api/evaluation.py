@@ -1,0 +1,170 @@
+"""`evaluate`: from cohorts or a table, and the caller's options, to a results folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ehrlake import progress
+from ehrlake.api.cohorts import as_cohort, as_graph
+from ehrlake.api.files import StrPath, as_path
+from ehrlake.api.results import RESULTS, TASKS, Results, write_results
+from ehrlake.cohort import Cohort, table_cohort
+from ehrlake.errors import EhrlakeError, unknown
+from ehrlake.experiment.analysis import analyse
+from ehrlake.experiment.evaluation import audit, checked, run
+from ehrlake.experiment.methods import own_methods
+from ehrlake.experiment.runner import Runner, cluster
+from ehrlake.experiment.store import Store
+from ehrlake.folders import writing
+from ehrlake.sources import ReadOptions, read_table
+from ehrlake.study import Study, load_study, validated
+
+_SECTIONS = ("evaluate", "simulate", "sequences")
+_READING = tuple(ReadOptions.__dataclass_fields__)
+_LISTS = ("imputers", "models", "mechanisms", "rates", "scenarios", "repairs", "groups")
+_NEED_A_MECHANISM = ("rates", "scenarios", "replicates")
+_APPLY_TO_GIVEN_PREDICTIONS = {"groups", "reference", "threshold", "bootstrap", "min_cell", "seed"}
+
+
+def evaluate(
+    data: Any,
+    out: StrPath,
+    *,
+    label: str | None = None,
+    positive: str | float | bool | None = None,
+    id: str | None = None,
+    drop: str | Sequence[str] = (),
+    predictions: str | None = None,
+    study: StrPath | Mapping[str, Any] | None = None,
+    graph: Any = None,
+    refit: bool = False,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    show_progress: bool = False,
+    **settings: Any,
+) -> Results:
+    """Evaluate a cohort or a list of them, or with `label` a plain table (a file or a frame).
+
+    `settings` override the study: any key of its `[evaluate]`, `[simulate]` and `[sequences]`, such
+    as `imputers`, `models`, `mechanisms`, `rates`, `groups` or `seed`. `models` and `imputers` also
+    take your own objects, alone, in a list or in a dict by name. `scheduler` is a Dask client or
+    its scheduler's address.
+    """
+    if jobs is not None and jobs < 1:
+        raise EhrlakeError(f"--jobs must be at least 1, not {jobs}.")
+    settings = {key: _normal(key, value) for key, value in settings.items() if value is not None}
+    reading = ReadOptions(**{key: settings.pop(key) for key in _READING if key in settings})
+    if predictions is not None and (idle := settings.keys() - _APPLY_TO_GIVEN_PREDICTIONS):
+        raise EhrlakeError(f"With --predictions nothing is fitted, so leave out {min(idle)}.")
+    models, imputers, own = own_methods(
+        settings.get("models", ()), settings.get("imputers", ()), refit=refit
+    )
+    settings |= {key: names for key, names in (("models", models), ("imputers", imputers)) if names}
+    table_options = {"positive": positive, "id": id, "predictions": predictions}
+
+    with progress.shown(show_progress):
+        if label is not None:
+            base = Study() if study is None else load_study(study, for_table=True)
+            columns = {"label": label, "drop": _listed(drop), **table_options}
+            cohorts = [_table(data, _overridden(base, settings), reading, columns)]
+        else:
+            _refuse_table_options({**table_options, "drop": drop or None, "study": study})
+            cohorts = [
+                replace(each, study=_overridden(each.study, settings)) for each in _cohorts(data)
+            ]
+        own_graph = None if graph is None else as_graph(graph)
+        planned = [] if predictions else [checked(each, own, own_graph) for each in cohorts]
+        with cluster(scheduler) as client, writing(as_path(out), RESULTS) as draft:
+            runner = Runner(jobs, client)
+            store = Store(draft.kept, as_path(out) / TASKS, draft.path / TASKS)
+            (draft.path / "private").mkdir(mode=0o700)
+            evaluated = (run(each, runner, store) for each in planned)
+            analyses = [
+                analyse(each, runner.cores)
+                for each in (map(audit, cohorts) if predictions else evaluated)
+            ]
+            write_results(analyses, draft)
+    return Results(out)
+
+
+def _listed(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return list(value.items())
+    is_array = getattr(value, "ndim", None) == 1
+    return list(value) if isinstance(value, list | tuple) or is_array else [value]
+
+
+def _normal(key: str, value: Any) -> Any:
+    if key == "oversample" and isinstance(value, bool):
+        return "yes" if value else "no"
+    return _listed(value) if key in _LISTS else value
+
+
+def _overridden(study: Study, settings: Mapping[str, Any]) -> Study:
+    sections = {name: getattr(study, name) for name in _SECTIONS}
+    known = {key: name for name, each in sections.items() for key in type(each).model_fields}
+    for key in settings.keys() - known.keys():
+        raise unknown("setting", key, known)
+    for name, section in sections.items():
+        given = {key: value for key, value in settings.items() if known[key] == name}
+        if "reference" in given:
+            given["reference"] = {**section.reference, **given["reference"]}
+        sections[name] = validated(type(section), section.model_dump() | given, "the options")
+    if not sections["simulate"].mechanisms:
+        for key in settings.keys() & _NEED_A_MECHANISM:
+            raise EhrlakeError(f"--{key.removesuffix('s')} needs a mechanism. Add --mechanism.")
+    return study.model_copy(update=sections)
+
+
+def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any]) -> Cohort:
+    if isinstance(data, list | tuple):
+        if len(data) != 1:
+            raise EhrlakeError("--label is for one plain table. Give one file.")
+        (data,) = data
+    is_path = isinstance(data, str | PathLike)
+    if isinstance(data, Cohort) or (is_path and as_path(data).is_dir()):
+        raise EhrlakeError(
+            f"--label is for a plain table in one file, not for {data}. A cohort has its own label."
+        )
+    groups = [part.strip() for group in study.evaluate.groups for part in group.split("*")]
+    with progress.step("Reading the table"):
+        return table_cohort(
+            read_table(data, reading),
+            name=Path(data).name.partition(".")[0] if is_path else "table",
+            groups=groups,
+            study=study,
+            seed=study.evaluate.seed,
+            **columns,
+        )
+
+
+def _refuse_table_options(options: Mapping[str, Any]) -> None:
+    for option in (option for option, value in options.items() if value is not None):
+        raise EhrlakeError(f"--{option} is for a plain table, which also needs --label COLUMN.")
+
+
+def _cohorts(data: Any) -> list[Cohort]:
+    given = list(data) if isinstance(data, list | tuple) else [data]
+    if not given:
+        raise EhrlakeError("There is nothing to evaluate. Give a cohort or a table.")
+    for each in given:
+        is_path = isinstance(each, str | PathLike)
+        if as_path(each).is_file() if is_path else not isinstance(each, Cohort):
+            raise EhrlakeError(
+                f"{each if is_path else 'This'} is not a cohort folder. To evaluate a plain table, "
+                "name its outcome with --label COLUMN."
+            )
+    return _named_apart([as_cohort(each) for each in given])
+
+
+def _named_apart(cohorts: list[Cohort]) -> list[Cohort]:
+    """Cohorts of one study go by their folders' names, and by numbers if those are the same."""
+    names = [cohort.name for cohort in cohorts]
+    folders = [cohort.path.name if cohort.path else cohort.name for cohort in cohorts]
+    if len(set(names)) < len(names):
+        names = folders
+    if len(set(names)) < len(names):
+        names = [f"{name} {number}" for number, name in enumerate(names, start=1)]
+    return [replace(cohort, name=name) for cohort, name in zip(cohorts, names, strict=True)]

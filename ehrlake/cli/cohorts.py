@@ -1,0 +1,105 @@
+"""The commands that make a cohort, and what is made of one."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import ehrlake
+from ehrlake.cli import options as shared
+from ehrlake.cli.options import option
+from ehrlake.cli.rendering import say, show
+
+_STRONGEST_EDGES = 20
+
+
+def studies(
+    name: Annotated[str | None, typer.Argument(help="A built-in study to print.")] = None,
+) -> None:
+    """List the built-in studies, or print one to start from."""
+    import pyarrow as pa
+
+    from ehrlake.study import built_in_studies, study_text
+
+    if name:
+        print(study_text(name), end="")
+    else:
+        known = built_in_studies()
+        show(pa.table({"study": list(known), "description": list(known.values())}))
+
+
+def extract(
+    lake: shared.LakePath,
+    study: Annotated[str, option(help="A built-in study or a study file.", metavar="NAME|FILE")],
+    out: shared.OutFolder,
+    events: Annotated[bool, option(help="Keep the histories, which mechanisms need.")] = True,
+    threads: shared.Threads = None,
+    memory_limit: shared.MemoryLimit = None,
+) -> None:
+    """Build a study's cohort and features from a lake."""
+    cohort = ehrlake.extract(
+        lake, study, out, events=events, threads=threads, memory_limit=memory_limit
+    )
+    if len(cohort.matches):
+        show(cohort.matches, "What each concept set matched")
+    show(cohort.attrition, "Attrition")
+    say("\n".join(["", *cohort.notes, f"Wrote {_size(cohort)} to {out}"]))
+
+
+def graph(
+    cohort: shared.CohortPath,
+    out: Annotated[Path | None, option("-o", "--out", help="A Parquet, CSV or JSON file.")] = None,
+    related: Annotated[
+        str | None, option(help="Show the edges of this token, code or name.", metavar="CODE")
+    ] = None,
+    candidates: Annotated[
+        bool, option("--candidates", help="List candidate underlying conditions of the outcome.")
+    ] = False,
+    graph: shared.Graph = None,
+) -> None:
+    """Learn a cohort's knowledge graph, or ask what is related to a code."""
+    edges = graph
+    if out or not (related or candidates):
+        edges = learnt = ehrlake.graph(cohort, out)
+        if not related:
+            show(learnt.slice(0, _STRONGEST_EDGES), "The strongest edges", digits=3)
+        say(f"\n{len(learnt):,} edges" + (f", written to {out}" if out else ". -o FILE saves them"))
+    if related:
+        show(ehrlake.related(cohort, related, graph=edges), f"Related to {related}", digits=3)
+    if candidates:
+        found = ehrlake.underlying_candidates(cohort)
+        show(found, "The diagnoses most like the outcome", digits=3)
+        if not len(found):
+            say("No diagnosis has a cosine similarity above 0.7.")
+
+
+def inject(
+    cohort: shared.CohortPath,
+    mechanism: Annotated[str, option(help="mcar, mar, mnar, random, graph or gap:ATTRIBUTE.")],
+    rate: Annotated[float, option(help="The share of the selected persons' events to remove.")],
+    out: shared.OutFolder,
+    seed: shared.Seed = 0,
+    graph: shared.Graph = None,
+) -> None:
+    """Write a copy of a cohort with events removed and features rebuilt."""
+    degraded = ehrlake.inject(cohort, out, mechanism=mechanism, rate=rate, seed=seed, graph=graph)
+    done = degraded.injections[-1]
+    say(
+        f"Selected {done['selected']:,} persons and removed {done['removed']:,} of their "
+        f"{done['selected_events']:,} {done['counted']}, of {done['events']:,} in all. "
+        f"That left {done['emptied']:,} persons with none.\nWrote {_size(degraded)} to {out}"
+    )
+
+
+def export(
+    cohort: shared.CohortPath,
+    out: shared.OutFolder,
+    format: Annotated[str, option(help="The format to write.", metavar="meds")] = "meds",
+) -> None:
+    """Write a cohort as a MEDS data set, with labels and splits."""
+    say(f"Wrote {ehrlake.export(cohort, out, format=format)}")
+
+
+def _size(cohort: "ehrlake.Cohort") -> str:
+    cases = cohort.persons["label"].to_numpy().sum()
+    return f"{len(cohort.persons):,} persons with {cases:,} cases"

@@ -1,0 +1,135 @@
+"""The commands that make a lake and look into it."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import ehrlake
+from ehrlake.cli import options as shared
+from ehrlake.cli.options import option
+from ehrlake.cli.rendering import say, show
+from ehrlake.errors import EhrlakeError
+
+_MOST_ROWS_SHOWN = 1000
+_MOST_FILES_SHOWN = 60
+
+
+def synth(
+    out: Annotated[Path, typer.Argument(help="The folder to write.")],
+    persons: Annotated[int, option(help="How many persons to make up.")],
+    seed: shared.Seed = 0,
+) -> None:
+    """Make synthetic OMOP records with a known truth."""
+    ehrlake.synth(out, persons, seed=seed)
+    say(f"Wrote the records of {persons:,} made-up persons, and truth.json, to {out}")
+
+
+def ingest(
+    sources: Annotated[list[Path], typer.Argument(help="Files, folders or zip archives.")],
+    lake: Annotated[Path, option(help="The lake's folder.")],
+    append: Annotated[bool, option("--append", help="Add to an existing lake.")] = False,
+    replace: Annotated[bool, option("--replace", help="Replace an existing lake.")] = False,
+    skip_bad_rows: Annotated[
+        bool, option("--skip-bad-rows", help="Keep unreadable rows in the table `rejects`.")
+    ] = False,
+    threads: shared.Threads = None,
+    memory_limit: shared.MemoryLimit = None,
+    encoding: shared.Encoding = None,
+    date_order: shared.DateOrder = None,
+    earliest_year: shared.EarliestYear = None,
+    decimal: shared.Decimal = None,
+    sheet: shared.Sheet = None,
+) -> None:
+    """Read OMOP, MIMIC, MEDS, Synthea or All of Us files into a lake."""
+    report = ehrlake.ingest(
+        sources,
+        lake,
+        append=append,
+        replace=replace,
+        skip_bad_rows=skip_bad_rows,
+        threads=threads,
+        memory_limit=memory_limit,
+        encoding=encoding,
+        date_order=date_order,
+        earliest_year=earliest_year,
+        decimal=decimal,
+        sheet=sheet,
+    )
+    files = report.files
+    if len(files) > _MOST_FILES_SHOWN:
+        sums = [("file", "count"), ("read", "sum"), ("kept", "sum"), ("rejected", "sum")]
+        files = files.group_by(["table", "status", "note"], use_threads=False).aggregate(sums)
+        files = files.rename_columns({f"{name}_{how}": name for name, how in sums})
+    show(files)
+    tables = ", ".join(f"{name} {rows:,}" for name, rows in report.tables.items())
+    say(f"\nRead as {report.layout}. Rows now in {lake}: {tables or 'none'}.")
+
+
+def sql(
+    lake: shared.LakePath,
+    query: Annotated[str, typer.Argument(help="A read-only query, in DuckDB's SQL.")],
+    format: Annotated[
+        Literal["table", "csv", "json", "parquet"] | None,
+        option(help="By default a table, or what the file's name says."),
+    ] = None,
+    out: Annotated[Path | None, option("-o", "--out", help="A file to write.")] = None,
+    threads: shared.Threads = None,
+    memory_limit: shared.MemoryLimit = None,
+) -> None:
+    """Query a lake's OMOP tables and its `event` view."""
+    import pyarrow as pa
+
+    from ehrlake.api.files import file_format, save_rows
+    from ehrlake.lake import Resources
+    from ehrlake.lake.export import write_rows
+
+    opened = ehrlake.Lake(lake)
+    if out and out.resolve().is_relative_to(opened.path):
+        raise EhrlakeError(f"{out} is inside the lake, which a query never changes. Name another.")
+    if (format == "table" and out) or (format == "parquet" and not out):
+        raise EhrlakeError("A table is for the terminal, and Parquet for a file (-o FILE).")
+    with opened.stream(query, Resources(threads, memory_limit)) as reader:
+        if out:
+            save_rows(reader, out, format or file_format(out, "csv"))
+        elif format in ("csv", "json"):
+            write_rows(reader, format, sys.stdout.buffer)
+        else:
+            first, rows = reader.schema.empty_table(), 0
+            for batch in reader:
+                shown = batch.slice(0, max(_MOST_ROWS_SHOWN - rows, 0))
+                first = pa.concat_tables([first, pa.table(shown)]) if len(shown) else first
+                rows += len(batch)
+            show(first)
+            if rows > len(first):
+                say(f"The first {len(first):,} of {rows:,} rows. --format csv gives them all.")
+
+
+def profile(
+    lake: shared.LakePath,
+    out: Annotated[Path | None, option("-o", "--out", help="An HTML page to write.")] = None,
+    min_cell: Annotated[int, typer.Option(min=0, help="Hide counts below this.")] = 21,
+    threads: shared.Threads = None,
+    memory_limit: shared.MemoryLimit = None,
+) -> None:
+    """Show what a lake holds, how complete it is, and what is odd in it."""
+    found = ehrlake.profile(
+        lake, out, min_cell=min_cell, threads=threads, memory_limit=memory_limit
+    )
+    for title, table in found.items():
+        show(table, title)
+    if out:
+        say(f"\nWrote {out}")
+
+
+def concepts(
+    lake: shared.LakePath,
+    text: Annotated[str, typer.Argument(help="Part of a name or of a code.")],
+) -> None:
+    """Find codes by name or code, with how many persons have them."""
+    found = ehrlake.concepts(lake, text)
+    if len(found):
+        show(found.slice(0, _MOST_ROWS_SHOWN))
+    if not 0 < len(found) <= _MOST_ROWS_SHOWN:
+        say(f"{len(found):,} codes in use match {text!r}. Try other words.")

@@ -1,0 +1,140 @@
+"""An evaluation of one cohort: check, list the tasks, run those not yet done, collect."""
+
+import secrets
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ehrlake import progress
+from ehrlake.cohort import Cohort
+from ehrlake.errors import EhrlakeError
+from ehrlake.experiment.analysis import check_groups
+from ehrlake.experiment.collection import collect_runs, collect_tallies
+from ehrlake.experiment.folds import FEWEST_TO_TEST, fold_persons, require_cases
+from ehrlake.experiment.methods import OwnMethods
+from ehrlake.experiment.plan import Plan, make_plan
+from ehrlake.experiment.records import check_mechanisms, prepare
+from ehrlake.experiment.runner import Runner
+from ehrlake.experiment.runs import NONE, Evaluated, Key, Run
+from ehrlake.experiment.scoring import run_task
+from ehrlake.experiment.store import Store, fingerprint
+from ehrlake.experiment.tasks import list_tasks
+from ehrlake.experiment.training import Experiment
+from ehrlake.folders import versions
+from ehrlake.missingness import MECHANISMS, checked_graph, gap_groups
+
+# Below this many persons times tasks, starting workers takes longer than the work.
+_WORTH_WORKERS = 20_000
+# Settings that only the analysis reads, or that each task spells out for itself.
+_NOT_FITTED_ON = {
+    "evaluate": {"threshold", "groups", "reference", "bootstrap", "min_cell", "withhold"},
+    "simulate": {"replicates", "mechanisms", "rates", "scenarios", "repairs"},
+}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A cohort and a plan that fit each other. `graph` is the user's own, if any."""
+
+    cohort: Cohort
+    plan: Plan
+    graph: pa.Table | None = None
+
+
+def checked(cohort: Cohort, own: OwnMethods, graph: pa.Table | None = None) -> Evaluation:
+    """The evaluation that the cohort's study asks for, refused at once if it cannot work."""
+    plan = make_plan(cohort, own)
+    cohort = replace(cohort, study=plan.study)
+    require_cases(cohort, fold_persons(cohort))
+    check_groups(cohort)
+    on_sequences = plan.study.evaluate.representation != "features"
+    if on_sequences or (plan.grid and not cohort.is_table):
+        cohort = replace(cohort, held_events=cohort.events())
+    check_mechanisms(cohort, plan)
+    if graph is not None:
+        if cohort.is_table or not any(MECHANISMS[name].needs_graph for name in plan.grid):
+            raise EhrlakeError(
+                "No mechanism of this evaluation follows a graph. Leave out --graph, or add one "
+                "that removes events in cascades, such as --mechanism graph."
+            )
+        graph = checked_graph(graph, cohort.events())
+    return Evaluation(cohort, plan, graph)
+
+
+def run(evaluation: Evaluation, runner: Runner, store: Store) -> Evaluated:
+    """Every run of an evaluation. Tasks that the store holds are not run again."""
+    cohort, plan = evaluation.cohort, evaluation.plan
+    folds = tuple(
+        prepare(replace(cohort, persons=persons), plan, evaluation.graph)
+        for persons in fold_persons(cohort)
+    )
+    store = replace(store, fingerprint=_fingerprint(evaluation))
+    tasks = list_tasks(plan)
+    done = {task: outcome for task in tasks if (outcome := store.load(task))}
+    waiting = [task for task in tasks if task not in done]
+    if done:
+        progress.note(f"{len(done):,} of {len(tasks):,} tasks are done already")
+    if runner.jobs is None and cohort.persons.num_rows * len(waiting) < _WORTH_WORKERS:
+        runner = replace(runner, jobs=1)
+    experiment = Experiment(plan, folds, cohort.columns)
+    with progress.step(f"Fitting {cohort.name}: {len(waiting):,} tasks", len(waiting)) as advance:
+        for task, outcome in runner.map(run_task, experiment, waiting):
+            store.save(task, outcome)
+            done[task] = outcome
+            advance(1)
+    for task in tasks:
+        store.publish(task)
+
+    outcomes = {task: done[task] for task in tasks}
+    tests = [fold.test for fold in folds]
+    runs = collect_runs(plan, outcomes, tests)
+    if not any(each.status == "fitted" for each in runs):
+        reasons = " ".join(dict.fromkeys(str(each.note) for each in runs))
+        raise EhrlakeError(f"No model could be fitted on {cohort.name}. {reasons}")
+    gaps = [name for name in plan.grid if not cohort.is_table and MECHANISMS[name].is_gap]
+    trained = np.unique(np.concatenate([fold.train for fold in folds]))
+    return Evaluated(
+        cohort=cohort,
+        scored=np.sort(np.concatenate(tests)),
+        threshold=_threshold(cohort, cohort.persons.take(trained)),
+        runs=runs,
+        tallies=collect_tallies(outcomes),
+        graph=folds[0].graph,
+        gaps={name: gap_groups(name, cohort.persons, plan.study.simulate) for name in gaps},
+        withheld=plan.withheld,
+    )
+
+
+def audit(cohort: Cohort) -> Evaluated:
+    """The one run of a table that came with its predictions."""
+    persons = cohort.persons
+    if np.bincount(persons["label"].to_numpy(), minlength=2).min() < FEWEST_TO_TEST:
+        raise EhrlakeError(
+            f"{cohort.name} needs at least {FEWEST_TO_TEST} cases and as many non-cases."
+        )
+    check_groups(cohort)
+    key = Key(cohort.name, "features", "given", NONE, oversampled=False)
+    given = Run(key, probability=persons["prediction"].to_numpy())
+    return Evaluated(cohort, np.arange(persons.num_rows), _threshold(cohort, persons), [given])
+
+
+def _threshold(cohort: Cohort, trained: pa.Table) -> float:
+    threshold = cohort.study.evaluate.threshold
+    return float(trained["label"].to_numpy().mean()) if threshold == "prevalence" else threshold
+
+
+def _fingerprint(evaluation: Evaluation) -> str:
+    cohort, plan = evaluation.cohort, evaluation.plan
+    if plan.own.models or plan.own.imputers:
+        return secrets.token_hex()  # Nothing tells whether the user's code has changed.
+    return fingerprint(
+        plan.cohort,
+        plan.study.model_dump(mode="json", exclude=_NOT_FITTED_ON),
+        plan.withheld,
+        versions(),
+        cohort.persons,
+        cohort.features,
+        cohort.held_events,
+        evaluation.graph,
+    )
