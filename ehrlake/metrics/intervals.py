@@ -63,7 +63,7 @@ def wilson_interval(share: Floats, size: Ints) -> Interval:
 
 
 def t_critical(freedom: Ints | Floats | int, comparisons: int = 1) -> Floats:
-    """Student's two-sided 5% point, shared by Bonferroni among `comparisons`; NaN below 1 degree."""
+    """Student's two-sided 5% point, shared among `comparisons`; NaN below 1 degree of freedom."""
     from scipy.special import stdtrit
 
     freedom = np.where(np.asarray(freedom) >= 1, freedom, np.nan)

@@ -13,6 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ehrlake.cohort.schemas import READINGS
 from ehrlake.study import Study
 
 ALL = "all"
@@ -90,8 +91,10 @@ class Analysis:
     sequence_lengths: pa.Table = _table(f"{_GROUP} unit:text mean median sd n:int")
     """`tokens` or `events` per person, before any removal. The simulation paper's Table 2."""
 
-    readings: pa.Table = _table("feature:text")
-    """The cohort's own `readings`, with all of its columns."""
+    readings: pa.Table = _table(
+        " ".join(["feature:text", *(f"{n}:int" for n in READINGS.names[1:])])
+    )
+    """The readings of each measurement, those that needed care, and the persons behind each."""
 
     matches: pa.Table = _table("concept_set:text role:text codes:int events:int persons:int")
     """What each concept set matched."""
@@ -242,7 +245,7 @@ class Analyses:
     shared: Analysis
     """With small groups, quintiles, strata, bins, patterns and attrition steps merged to meet
     `min_cell` where merging can, and without graph edges below it. A merged group's name never
-    holds that of a group below `min_cell`; a column that merges into one group is left out."""
+    holds that of a small group, age bands aside; a column that merges into one group is left out."""
     predictions: pa.Table = field(repr=False)
     """The key, `person_id, label, probability, n_missing` and the group columns, for the runs that
     remove nothing."""

@@ -1,0 +1,76 @@
+"""What removing events does to a model, and to which group it does most."""
+
+import numpy as np
+import pyarrow as pa
+
+from ehrlake.experiment.analysis.performance import mean_of_others, others_weights
+from ehrlake.experiment.analysis.replicates import Pooled, Summary, counts
+from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows
+from ehrlake.experiment.analysis.views import Listing
+from ehrlake.experiment.runs import NONE, Key
+from ehrlake.metrics import Sample
+from ehrlake.metrics.intervals import mean, monte_carlo_error
+
+
+def replicate_rows(condition: Key, pooled: Pooled, listing: Listing) -> pa.Table:
+    """The metrics of each run, but for the one that has bootstrap intervals."""
+    kept = [i for i, r in enumerate(pooled.replicates) if r or condition.mechanism != NONE]
+    values, persons = (
+        np.moveaxis(each[:, listing.subsets][..., kept], -1, 0)
+        for each in (pooled.values, pooled.persons)
+    )
+    return rows(
+        "metrics",
+        condition,
+        replicate=np.array(pooled.replicates)[kept, None, None],
+        **listing.names,
+        metric=METRIC,
+        value=values,
+        **cell_counts(np.moveaxis(persons, 1, 0)[:, :, None]),
+    )
+
+
+def level_columns(pooled: Pooled, listing: Listing) -> Columns:
+    values = pooled.values[:, listing.subsets]
+    return {"mean": mean(values), "mcse": monte_carlo_error(values)} | counts(
+        pooled, listing.subsets
+    )
+
+
+def change_columns(change: Pooled, summary: Summary, baseline: Pooled, listing: Listing) -> Columns:
+    subsets = listing.subsets
+    return {
+        "baseline": mean(baseline.values[:, subsets]),
+        "difference": summary.mean[:, subsets],
+        "difference_mcse": summary.mcse[:, subsets],
+        **summary.interval(subsets),
+        **summary.verdict(subsets),
+        **counts(change, subsets),
+    }
+
+
+def vulnerability_rows(
+    condition: Key, change: Pooled, sample: Sample, listing: Listing
+) -> pa.Table:
+    subsets = listing.subsets
+    values = change.values[:, subsets]
+    variance = sample.covariance(change.influence, change.influence)[:, subsets, None]
+    weights = others_weights(listing, np.diff(sample.starts)[subsets])
+    others = mean_of_others(values, weights)
+    with np.errstate(invalid="ignore"):  # A column's groups share nobody, so variances add.
+        total = weights @ ~np.isnan(mean(values))[..., None]
+        variance = (variance + weights**2 @ variance / total**2)[..., 0]
+    excess = Summary.of(values - others, variance, change.rarer[subsets], len(subsets))
+    return rows(
+        "vulnerability",
+        condition,
+        **listing.names,
+        metric=METRIC,
+        change=mean(values),
+        others=mean(others),
+        difference=excess.mean,
+        difference_mcse=excess.mcse,
+        **excess.interval(slice(None)),
+        **excess.verdict(slice(None)),
+        **counts(change, subsets),
+    )
