@@ -1,6 +1,9 @@
 """Persons, their history and their features: from a lake, a folder or a plain table."""
 
 from ehrlake.cohort.columns import FeatureColumn, missing_features, withhold
+from ehrlake.cohort.concepts import find_concepts
+from ehrlake.cohort.extraction import extract
+from ehrlake.cohort.features import build_features
 from ehrlake.cohort.folder import read_cohort, write_cohort
 from ehrlake.cohort.model import Cohort, token_names
 from ehrlake.cohort.revealing import revealing_columns
@@ -11,6 +14,9 @@ __all__ = [
     "Cohort",
     "FeatureColumn",
     "assign_folds",
+    "build_features",
+    "extract",
+    "find_concepts",
     "missing_features",
     "read_cohort",
     "revealing_columns",

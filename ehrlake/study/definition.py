@@ -117,7 +117,7 @@ class CohortSettings(Section):
     require: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     sql: str | None = Field(None, min_length=1)
-    payers: dict[str, Literal["government", "private", "unknown"]] = {}
+    payers: dict[str, Literal["government", "private", "unknown"]] = Field({})
     test_share: OpenProbability = 0.2
     test_from: Moment | None = None
     seed: int = Field(0, ge=0)

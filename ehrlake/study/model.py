@@ -20,8 +20,8 @@ class Study(Section):
     description: str = ""
     cohort: CohortSettings = CohortSettings()
     features: FeatureSettings = FeatureSettings()
-    concepts: dict[Text, ConceptSet] = {}
-    units: dict[Text, Text] = {}
+    concepts: dict[Text, ConceptSet] = Field({})
+    units: dict[Text, Text] = Field({})
     sequences: SequenceSettings = SequenceSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     simulate: SimulateSettings = SimulateSettings()

@@ -1,0 +1,131 @@
+"""Features from persons and their history, the same at extraction and after any removal."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ehrlake.cohort.columns import FeatureColumn
+from ehrlake.cohort.model import Cohort
+from ehrlake.errors import EhrlakeError
+from ehrlake.lake import Resources, engine
+from ehrlake.lake.engine import Connection
+from ehrlake.study import Study
+
+_READ_COLUMNS = ["person_id", "time", "code", "measurement", "value"]
+
+
+def build_features(
+    cohort: Cohort, events: pa.Table, resources: Resources | None = None
+) -> pa.Table:
+    """The cohort's features as they are with only these of its events."""
+    if cohort.is_table:
+        raise EhrlakeError(f"{cohort.name} is a plain table, and a table has no events.")
+    with engine.connect(resources) as connection:
+        connection.register("events", events.select(_READ_COLUMNS))
+        return compute(connection, cohort.persons, cohort.codes, cohort.columns, cohort.study)
+
+
+def compute(
+    connection: Connection,
+    persons: pa.Table,
+    codes: pa.Table,
+    columns: Sequence[FeatureColumn],
+    study: Study,
+) -> pa.Table:
+    """The features from the connection's `events`. This leaves a table `persons` in it."""
+    windows = {
+        "person_id": persons["person_id"],
+        "row": np.arange(persons.num_rows, dtype=np.int32),
+        "window_start": window_starts(persons, study),
+    }
+    connection.register("persons", pa.table(windows))
+    values = {
+        **{each.name: _personal(persons, each.name) for each in columns if each.kind == "person"},
+        **_measurements(connection, persons.num_rows, columns),
+        **_flags(connection, persons.num_rows, columns, codes),
+    }
+    return pa.table(
+        {"person_id": persons["person_id"]} | {each.name: values[each.name] for each in columns}
+    )
+
+
+def window_starts(persons: pa.Table, study: Study) -> pa.Array:
+    """The earliest time that each person's features look at."""
+    if study.features.lookback is None:
+        return pa.repeat(pa.scalar(datetime.min, pa.timestamp("us")), persons.num_rows)
+    return pc.subtract(persons["index_time"], study.features.lookback)
+
+
+def _personal(persons: pa.Table, name: str) -> pa.ChunkedArray:
+    if name == "sex":
+        return pc.index_in(persons["sex"], pa.array(["female", "male"])).cast(pa.int8())
+    return persons[name]
+
+
+def _measurements(
+    connection: Connection, persons: int, columns: Sequence[FeatureColumn]
+) -> dict[str, pa.Array]:
+    """Aggregated long and widened here, which takes a third of the time of a PIVOT."""
+    wanted = [column for column in columns if column.kind == "measurement"]
+    if not wanted:
+        return {}
+    features = dict.fromkeys(column.feature for column in wanted)
+    positions = {feature: position for position, feature in enumerate(features)}
+    shape = (len(positions), persons)
+    wide = {
+        statistic: np.zeros(shape, np.int32) if statistic == "count" else np.full(shape, np.nan)
+        for statistic in dict.fromkeys(str(column.statistic) for column in wanted)
+    }
+    summary = connection.sql(engine.statement("features/measurements"))
+    # DuckDB leaves out the aggregates that are not selected.
+    with summary.select("row", "measurement", *wide).to_arrow_reader(engine.BATCH_ROWS) as batches:
+        for batch in batches:
+            cells = batch["measurement"].to_numpy() * np.int64(persons) + batch["row"].to_numpy()
+            for statistic, matrix in wide.items():
+                matrix.reshape(-1)[cells] = batch[statistic].to_numpy(zero_copy_only=False)
+    return {
+        column.name: _nullable(wide[str(column.statistic)][positions[column.feature]])
+        for column in wanted
+    }
+
+
+def _nullable(values: np.ndarray) -> pa.Array:
+    """The values without a copy, with null for NaN."""
+    valid = np.packbits(values == values, bitorder="little")
+    buffers = [pa.py_buffer(valid), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _flags(
+    connection: Connection, persons: int, columns: Sequence[FeatureColumn], codes: pa.Table
+) -> dict[str, pa.Array]:
+    wanted = [column for column in columns if column.kind in ("condition", "drug")]
+    if not wanted:
+        return {}
+    connection.register("code_flag", _code_flags(codes, [column.feature for column in wanted]))
+    found = engine.run(connection, "features/flags")
+    seen = np.zeros((len(wanted) + 1, persons), np.int8)
+    seen[found["flag"].to_numpy(), found["row"].to_numpy()] = 1
+    no_drug_record = seen[-1] == 0
+    return {
+        column.name: pa.array(flags, mask=no_drug_record & (flags == 0) & (column.kind == "drug"))
+        for column, flags in zip(wanted, seen[:-1], strict=True)
+    }
+
+
+def _code_flags(codes: pa.Table, names: list[str]) -> pa.Table:
+    """The codes of each named set, and under one more flag those of any drug."""
+    sets = codes["sets"]
+    named = pa.table(
+        {
+            "code": codes["code"].take(pc.list_parent_indices(sets)),
+            "flag": pc.index_in(pc.list_flatten(sets), pa.array(names)),
+        }
+    ).drop_null()
+    drugs = codes["code"].filter(pc.equal(codes["domain"], "drug"))
+    any_drug = pa.table([drugs, np.full(len(drugs), len(names), np.int32)], named.column_names)
+    flags = pa.concat_tables([named, any_drug])
+    return flags.append_column("windowed", pc.less(flags["flag"], len(names)))

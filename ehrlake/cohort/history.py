@@ -1,0 +1,66 @@
+"""The selected persons' histories: their codes, their readings' units, and the events file."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from ehrlake.cohort import layout, readings, schemas
+from ehrlake.cohort.eligibility import Selection
+from ehrlake.cohort.features import window_starts
+from ehrlake.cohort.layout import Measurement
+from ehrlake.lake import engine
+from ehrlake.lake.engine import Connection
+from ehrlake.study import Study
+
+# High, low and abnormal, then normal, each as a SNOMED qualifier and as a LOINC answer.
+_ABNORMAL_IDS = [4328749, 45876384, 4267416, 45881666, 4135493, 45878745]
+_NORMAL_IDS = [4069590, 45884153]
+_ABNORMAL_WORDS = ["abnormal", "high", "low", "critical", "h", "l", "hh", "ll"]
+_NORMAL_WORDS = ["normal", "norm"]
+
+
+def gather(
+    connection: Connection, selection: Selection, study: Study, keep_events: bool
+) -> tuple[list[Measurement], pa.Table]:
+    """Make the view `events`, and give the measurement features and the table of codes.
+
+    Units and columns are settled on everyone at risk, since who stays depends on what happens
+    after the index.
+    """
+    persons = selection.at_risk
+    at_risk = {
+        "person_id": persons["person_id"],
+        "born": persons["born"],
+        "window_start": window_starts(persons, study),
+        "in_cohort": selection.stays,
+    }
+    connection.register("at_risk", pa.table(at_risk))
+    engine.create(
+        connection,
+        "cohort/history",
+        keep_events=keep_events,
+        censoring=readings.LESS + readings.MORE,
+        abnormal_ids=_ABNORMAL_IDS,
+        normal_ids=_NORMAL_IDS,
+        abnormal_words=_ABNORMAL_WORDS,
+        normal_words=_NORMAL_WORDS,
+    )
+    engine.create(connection, "cohort/inventory")
+    engine.create(connection, "cohort/token")
+    engine.create(connection, "cohort/cohort_code", underlying=list(study.simulate.underlying))
+
+    codings = connection.sql("FROM inventory WHERE domain = 'measurement'").to_arrow_table()
+    sets = readings.measurement_sets(connection, study)
+    coded = readings.interpret(codings.to_pylist(), sets, study)
+    found = layout.measurements(coded, study)
+    positions = {variant: place for place, each in enumerate(found) for variant in each.variants}
+    connection.register("conversion", readings.conversions(coded, study, positions))
+    engine.create(connection, "cohort/meaning")
+    engine.create_view(connection, "cohort/events")
+    return found, engine.run(connection, "cohort/codes").cast(schemas.CODES)
+
+
+def write_events(connection: Connection, path: Path) -> None:
+    """Write the histories, each event in its visit and with its token."""
+    engine.create(connection, "cohort/stray_visit")
+    connection.sql(engine.statement("cohort/kept_events")).write_parquet(str(path))

@@ -1,0 +1,138 @@
+"""What is in a lake, before a study is designed. Nothing here is rounded or hidden."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ehrlake import progress
+from ehrlake.catalogue import age_bands, race_of, sex_of, unit_of
+from ehrlake.lake import Lake, engine
+from ehrlake.lake.engine import Connection, Resources
+
+ODDITIES = {
+    "rejected": "Rejected at ingest",
+    "repeated_person": "Second row for one person",
+    "repeated_id": "Id that an earlier row has",
+    "duplicate": "Copy of another row, but for its id",
+    "unknown_person": "Person not in the person table",
+    "unknown_visit": "Visit not in the visit table",
+    "visit_of_another": "Visit belongs to another person",
+    "no_birth": "No date of birth",
+    "no_date": "No date",
+    "ends_before_start": "Ends before it starts",
+    "before_birth": "Dated before birth",
+    "after_death": "Dated after the day of death",
+    "over_120": "Dated at an age over 120",
+    "in_future": "Dated in the future",
+    "ids_out_of_order": "Visit ids out of time order",
+    "no_standard_concept": "No standard concept",
+    "unknown_concept": "Concept not in the concept table",
+    "no_number": "No numeric value",
+    "censored": "Value is a bound, such as <0.5",
+    "no_unit": "Number without a unit",
+    "other_unit": "Not in the measurement's usual unit",
+}
+_CLINICAL = [
+    "visit_occurrence", "condition_occurrence", "drug_exposure", "procedure_occurrence",
+    "measurement", "observation",
+]  # fmt: skip
+_MOST_MEASUREMENTS = 50
+_MOST_UNMAPPED = 25
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The tables of a profile. The file of the same name in sql/profile/ gives each one's grain."""
+
+    name: str
+    tables: pa.Table
+    """table, rows, persons, first, last. The last three are null for a table without persons."""
+    years: pa.Table
+    """table, year, persons, lowest, highest."""
+    measurements: pa.Table
+    """rank, vocabulary, code, name, rows, persons: the commonest ones."""
+    units: pa.Table
+    """rank, unit, rows, persons, lower_quartile, median, upper_quartile."""
+    extremes: pa.Table
+    """rank, unit, value, lowest, highest."""
+    completeness: pa.Table
+    """table, rank, group_by, group, n, missing."""
+    unmapped: pa.Table
+    """table, vocabulary, code, name, rows, persons."""
+    oddities: pa.Table
+    """oddity (a key of `ODDITIES`), table, rows, persons: those that occur."""
+
+
+def profile_lake(lake: Lake, resources: Resources | None = None) -> Profile:
+    """Count a lake's rows, persons, measurements, gaps and oddities."""
+    with lake.connect(resources) as connection, progress.step("Profiling the lake", 4) as advance:
+        engine.create_view(connection, "profile/person_row")
+        engine.create(connection, "profile/person_year")
+        engine.create(connection, "profile/lifetime")
+        advance(1)
+        _summarise_readings(connection)
+        units = engine.run(connection, "profile/units")
+        advance(1)
+        oddities = _oddities(connection)
+        advance(1)
+        _group_persons(connection)
+        commonest = connection.table("commonest").to_arrow_table().sort_by("rank")
+        return Profile(
+            name=lake.path.name,
+            tables=_tables(connection, lake.tables),
+            years=engine.run(connection, "profile/years"),
+            measurements=commonest.drop_columns(["measured_id", "measured_text"]),
+            units=units,
+            extremes=engine.run(connection, "profile/extremes"),
+            completeness=engine.run(connection, "profile/completeness", tables=_CLINICAL),
+            unmapped=engine.run(connection, "profile/unmapped", most=_MOST_UNMAPPED),
+            oddities=oddities,
+        )
+
+
+def _tables(connection: Connection, rows: dict[str, int]) -> pa.Table:
+    with_persons = engine.run(connection, "profile/tables")
+    found = {row["table"]: row for row in with_persons.to_pylist()}
+    listed = [found.get(table, {"table": table, "rows": count}) for table, count in rows.items()]
+    listed.sort(key=lambda row: (row["table"] != "person", "persons" not in row, row["table"]))
+    return pa.Table.from_pylist(listed, with_persons.schema)
+
+
+def _summarise_readings(connection: Connection) -> None:
+    spellings = engine.run(connection, "profile/unit_spellings")
+    names = [unit_of(*row.values()) for row in spellings.to_pylist()]
+    connection.register("unit_name", spellings.append_column("name", pa.array(names, pa.string())))
+    connection.execute(engine.statement("profile/four_figures"))
+    engine.create_view(connection, "profile/reading")
+    engine.create(connection, "profile/person_reading")
+    engine.create(connection, "profile/commonest", most=_MOST_MEASUREMENTS)
+
+
+def _oddities(connection: Connection) -> pa.Table:
+    found = pa.concat_tables(
+        [
+            engine.run(connection, "profile/row_oddities", today=datetime.now(UTC).date()),
+            *(
+                engine.run(connection, f"profile/{name}")
+                for name in ("repeats", "visit_order", "reading_oddities", "rejected")
+            ),
+        ]
+    ).sort_by("table")
+    return found.take(pc.sort_indices(pc.index_in(found["oddity"], pa.array(ODDITIES))))
+
+
+def _group_persons(connection: Connection) -> None:
+    persons = engine.run(connection, "profile/stated_person", tables=_CLINICAL).flatten()
+    stated = persons.drop_columns(["person_id", "age"])
+    rows = list(zip(*stated.to_pydict().values(), strict=True))
+    groups = {row: (sex_of(*row[:2]), race_of(*row[2:])) for row in set(rows)}
+    grouped = {
+        "person_id": persons["person_id"],
+        "sex": pa.array([groups[row][0] for row in rows], pa.string()),
+        "race": pa.array([groups[row][1] for row in rows], pa.string()),
+        "age_band": pa.array(age_bands(np.asarray(persons["age"], np.float64)), pa.string()),
+    }
+    connection.register("grouped_person", pa.table(grouped))

@@ -1,0 +1,11 @@
+-- One row per event in the histories, with its value in the canonical unit if it is usable.
+SELECT
+    person_id, visit_id, time, code, measurement,
+    plausible(history.value * factor + shift, low, high, from_age, born, time) AS value,
+    history.value IS NOT NULL AS has_number,
+    factor IS NOT NULL AS convertible,
+    token, underlying, unit, censored, abnormal, assumed
+FROM history
+JOIN at_risk USING (person_id)
+JOIN meaning USING (variant)
+WHERE in_cohort

@@ -1,0 +1,33 @@
+-- The rules that several queries share.
+
+-- The moment by which something is surely known. A time of exactly midnight is a date alone, and
+-- stands for the whole day. History is what has known_at(time) < index_time.
+CREATE MACRO known_at(moment) AS
+    CASE
+        WHEN epoch_us(moment) % 86400000000 = 0
+        THEN make_timestamp(epoch_us(moment) + 86399999999)
+        ELSE moment
+    END;
+
+-- A value in the canonical unit, or null if it is out of range. Below `from_age`, or at an
+-- unknown age, the lower bound is 0.
+CREATE MACRO plausible(value, low, high, from_age, born, moment) AS
+    CASE
+        WHEN value BETWEEN low AND high THEN value
+        WHEN from_age > 0 AND value > 0 AND value <= high
+            AND coalesce(moment < born + to_years(from_age), true)
+        THEN value
+    END;
+
+-- Text as its words and numbers between spaces, so that a name matches only as a whole.
+CREATE MACRO words(text) AS
+    ' ' || array_to_string(regexp_extract_all(lower(text), '\p{L}+|\p{N}+'), ' ') || ' ';
+
+CREATE MACRO undotted(code) AS upper(replace(trim(code), '.', ''));
+
+CREATE MACRO icd_version_of(vocabulary) AS
+    CASE
+        WHEN upper(vocabulary) IN ('ICD9', 'ICD9CM') THEN 9
+        WHEN upper(vocabulary) IN ('ICD10', 'ICD10CM', 'ICD10GM', 'ICD10CN', 'CIM10', 'KCD7')
+        THEN 10
+    END;

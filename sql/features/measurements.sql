@@ -1,0 +1,16 @@
+-- One row per person and measurement with a reading from `window_start` on, inclusive.
+-- `events` is history only, and its values are usable ones in the canonical unit, or null.
+-- The sum is taken in whole multiples of 2^-56, so that it is the same in any order of rows.
+-- Of readings at the same time, the highest is the last.
+SELECT
+    row,
+    measurement,
+    count(*)::INTEGER AS "count",
+    sum((value * 2.0::DOUBLE ** 56)::HUGEINT)::DOUBLE / 2.0::DOUBLE ** 56 / count(value) AS "mean",
+    min(value) AS "min",
+    max(value) AS "max",
+    (max({time: time, value: value}) FILTER (WHERE value IS NOT NULL)).value AS "last"
+FROM events
+JOIN persons USING (person_id)
+WHERE measurement IS NOT NULL AND time >= window_start
+GROUP BY row, measurement
