@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from ehrlake.catalogue import ConceptSet, catalogue, unit_name
 from ehrlake.catalogue.concept_sets import MATCHING_KEYS, Text
