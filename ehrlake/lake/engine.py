@@ -112,6 +112,11 @@ def stream(connection: Connection, name: str, **values: Any) -> Iterator[pa.Reco
 def _named(name: str) -> Iterator[None]:
     try:
         yield
+    except duckdb.OutOfMemoryException as error:
+        raise EhrlakeError(
+            "There is not enough memory or temporary disk space. Raise --memory-limit or lower "
+            f"--threads. {str(error).splitlines()[0]} (in sql/{name}.sql)"
+        ) from error
     except duckdb.Error as error:
         error.add_note(f"in sql/{name}.sql")
         raise

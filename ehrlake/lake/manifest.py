@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from ehrlake import folders
@@ -52,8 +52,8 @@ class Manifest:
         document = {
             "format": f"ehrlake {FORMAT.kind}",
             "format_version": FORMAT.version,
-            "files": [asdict(part) for part in self.parts],
-            "sources": [asdict(source) for source in self.sources],
+            "files": [vars(part) for part in self.parts],
+            "sources": [vars(source) for source in self.sources],
         }
         return json.dumps(document, indent=1)
 

@@ -18,7 +18,7 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.lake import manifest
 from ehrlake.lake.engine import BATCH_ROWS
 from ehrlake.lake.manifest import FORMAT, Manifest, Part
-from ehrlake.lake.schema import DATETIME
+from ehrlake.lake.schema import DATETIME, TEXT
 
 # Holds the lock and all that is temporary. It also marks a folder as ours before the first commit.
 _WORK = ".ehrlake"
@@ -138,6 +138,7 @@ def _parquet(rows: pa.Table) -> pa.Buffer:
         compression="snappy",
         use_dictionary=[name for name in rows.column_names if name not in stepwise],
         column_encoding=stepwise,
+        write_statistics=[column.name for column in rows.schema if column.type != TEXT],
         store_schema=False,
     )
     return sink.getvalue()

@@ -38,7 +38,7 @@ def check_meanings(
     before: Sequence[Part], after: Sequence[Part], connection: engine.Connection, lake: Path
 ) -> None:
     """Raise if a new concept or person has the id of a different one in the lake."""
-    kept = set(part.file for part in before) & set(part.file for part in after)
+    kept = {part.file for part in before}
     for table, sql in (("concept", "changed_concepts"), ("person", "changed_persons")):
         old = [part for part in after if part.table == table and part.file in kept]
         new = [part for part in after if part.table == table and part.file not in kept]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,10 @@ MISSING_MARKS = pa.array([
     "(null)", "[null]", "inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#num!",
     "#value!", "#null!", "0000-00-00", "0000-00-00 00:00:00",
 ])  # fmt: skip
+_EMPTY = pa.scalar("")
 _PROBED = 64
+# East Asian keyboards type full-width digits and signs. NFKC would also turn 10² into 102.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1F)}
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ def by_distinct(text: pa.Array, parse: Callable[[pa.Array], Parsed]) -> Parsed:
 def present(text: pa.Array) -> pa.Array:
     """The cells trimmed, and null where they only mark a missing value."""
     text = pc.utf8_trim_whitespace(text)
+    if pc.string_is_ascii(text).false_count:
+        text = pa.array([cell and cell.translate(_NARROW) for cell in text.to_pylist()], text.type)
     return pc.if_else(pc.is_in(pc.ascii_lower(text), MISSING_MARKS), None, text)
 
 
@@ -82,6 +88,20 @@ def matches(text: pa.Array, pattern: str) -> pa.Array:
 def only(values: pa.Array, where: pa.Array) -> pa.Array:
     """`values`, null elsewhere."""
     return pc.if_else(where, values, None)
+
+
+def unpadded(text: pa.Array) -> pa.Array:
+    """The cells without the spaces or NULs that pad them."""
+    content = text.buffers()[2]
+    if content is None or not content.size or np.frombuffer(content, np.uint8).min() > ord(" "):
+        return text
+    return pc.ascii_trim(text, " \t\0")
+
+
+def none_if_empty(text: pa.Array) -> pa.Array:
+    """The cells, with null for an empty one, as in a file."""
+    empty = pc.equal(text, _EMPTY)
+    return pc.if_else(empty, None, text) if empty.true_count else text
 
 
 def is_text(column: pa.Array) -> bool:
@@ -100,7 +120,8 @@ def simplified(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if column.type in (pa.large_string(), pa.string_view(), pa.null()):
         column = column.cast(pa.string())
     if pa.types.is_floating(column.type):
-        return only(column, pc.is_finite(column.cast(pa.float64())))
+        finite = pc.is_finite(column.cast(pa.float64()))
+        return only(column, finite) if finite.false_count else column
     return column
 
 

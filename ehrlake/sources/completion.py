@@ -22,9 +22,15 @@ _NO_UNIT = pa.array(["NA", "NULL", "null", "NaN", "nan", "None"])
 _CLOCK = r"\d\d?:\d\d.*"
 
 
-def complete(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> None:
-    """Fill in `typed`, which has every declared column, from the cells that were `given`."""
+def complete(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> int:
+    """Fill in `typed`, which has every declared column, from the cells that were `given`.
+
+    Returns how many results were words where a number is declared.
+    """
+    words = 0
     if "value_as_number" in typed and "value_source_value" in typed:
+        faults = typed["value_as_number"].faults
+        words = sum(fault.where.true_count for fault in faults if fault.reason == NOT_A_NUMBER)
         _keep_results(given, typed, parse)
     if "unit_source_value" in given:
         unit = typed["unit_source_value"].values
@@ -33,6 +39,7 @@ def complete(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse)
     for name in typed:
         if name.endswith("_date") and f"{name}time" in typed:
             _join_date_and_time(name, given, typed, parse)
+    return words
 
 
 def _keep_results(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> None:

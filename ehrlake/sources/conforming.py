@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import unquote
 
 import numpy as np
@@ -24,15 +24,24 @@ from ehrlake.sources.raw import BadRow, Block, RawTable, Rows, plain_name, shown
 
 @dataclass(frozen=True)
 class Conformed:
-    """A block's good rows, with the declared columns first, and its bad ones in order."""
+    """A block's good rows, with the declared columns first, and its bad ones in order.
+
+    `words` counts the results in `value_as_number` that are no number.
+    """
 
     table: pa.Table
     bad: list[BadRow]
     skipped: int
+    words: int
 
 
 def column_names(header: Sequence[str], table: SourceTable) -> list[str]:
     """What the lake calls each column of a header."""
+    return _column_names(tuple(header), table)
+
+
+@lru_cache(maxsize=256)  # Thousands of shards have one header.
+def _column_names(header: tuple[str, ...], table: SourceTable) -> list[str]:
     spellings = table.spellings
     return [
         spellings.get(squeezed(name)) or plain_name(name) or f"column_{position}"
@@ -67,8 +76,7 @@ class Conformer:
         self._is_omop, self._keep_types = is_omop, keep_types
         self._names = column_names(raw.header, table)
         self._from_folders = folder_columns(raw, table)
-        self._kinds = dict(zip(table.schema.names, table.schema.types, strict=True))
-        self.extra_columns = [name for name in self._names if name not in self._kinds]
+        self._kinds = table.kinds
         self.conventions = Conventions(raw, [self._kinds.get(n) for n in self._names], options)
         refuse_repeats(raw, self._names)
 
@@ -76,10 +84,11 @@ class Conformer:
         """Parse and type a block. Unless `all_bad`, only the first bad rows are described."""
         rows = block.parse()
         count = len(rows.table)
-        given = dict(zip(self._names, map(self._simplified, rows.table.columns), strict=True))
+        named = zip(self._names, rows.table.columns, strict=True)
+        given = {name: self._simplified(name, column) for name, column in named}
         for name, value in self._from_folders.items():
             given[name] = pa.repeat(None if value == _HIVE_NULL else value, count).cast(TEXT)
-        parse = partial(self.conventions.parse, whole=block.is_whole)
+        parse = partial(self.conventions.parse, lacks_commas=block.lacks_commas)
         nothing = {kind: Parsed(pa.nulls(count, kind)) for kind in set(self._kinds.values())}
         typed = {
             name: parse(given[name], kind) if name in given else nothing[kind]
@@ -89,8 +98,7 @@ class Conformer:
             faults = [fault for fault in typed[name].faults if fault.reason != NOT_A_NUMBER]
             typed[name] = Parsed(typed[name].values, faults)
             typed[f"{name}_text"] = Parsed(cells.as_text(given[name]))
-        if self._is_omop:
-            complete(given, typed, parse)
+        words = complete(given, typed, parse) if self._is_omop else 0
         columns = {name: column.values for name, column in typed.items()} | self._extras(given)
         table = pa.table(columns)
         bad = self._bad_rows(rows, given, typed, all_bad)
@@ -99,13 +107,16 @@ class Conformer:
             keep[list(bad)] = False
             table = table.filter(keep)
         in_order = sorted([*rows.malformed, *bad.values()], key=lambda row: row.line)
-        return Conformed(table, in_order, rows.skipped)
+        return Conformed(table, in_order, rows.skipped, words)
 
-    def _simplified(self, column: pa.ChunkedArray) -> pa.Array:
+    def _simplified(self, name: str, column: pa.ChunkedArray) -> pa.Array:
         column = cells.simplified(column)
-        if self.raw.delimiter is None and cells.is_text(column):  # As an empty cell is in a file.
-            return cells.only(column, pc.not_equal(column, ""))
-        return column
+        if not cells.is_text(column) or column.null_count == len(column):
+            return column
+        # Fixed-width exports pad their codes and units, which would then match nothing.
+        if self._kinds.get(name) == TEXT and not name.endswith(("_name", "_text")):
+            return cells.none_if_empty(cells.unpadded(column))
+        return column if self.raw.delimiter else cells.none_if_empty(column)
 
     def _extras(self, given: dict[str, pa.Array]) -> dict[str, pa.Array]:
         return {

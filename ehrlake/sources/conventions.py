@@ -34,8 +34,8 @@ class Conventions:
         if options.decimal or raw.source.form == "sheet":
             self._settled["mark"] = options.decimal or "point"
 
-    def parse(self, column: pa.Array, kind: pa.DataType, *, whole: bool = False) -> Parsed:
-        """A column as `kind`. `whole` says that it is all of the file's rows."""
+    def parse(self, column: pa.Array, kind: pa.DataType, *, lacks_commas: bool = False) -> Parsed:
+        """A column as `kind`. `lacks_commas` spares a small file the search for a decimal mark."""
         if column.type == kind and kind not in (DATE, DATETIME):
             return Parsed(column)
         if column.null_count == len(column):
@@ -43,7 +43,7 @@ class Conventions:
         if kind == INTEGER:
             return parse_integers(column, self._decimal_mark)
         if kind == NUMBER:
-            plain = not cells.is_text(column) or self._takes_points(whole)
+            plain = not cells.is_text(column) or self._takes_points(lacks_commas)
             return parse_numbers(column, self._decimal_mark, plain=plain)
         if kind in (DATE, DATETIME):
             return parse_times(column, kind, self._date_order, self._options.earliest_year)
@@ -54,9 +54,9 @@ class Conventions:
         said = {"comma": "decimal commas", "dmy": "day before month", "mdy": "month before day"}
         return [said[choice] for choice in self._settled.values() if choice in said]
 
-    def _takes_points(self, whole: bool) -> bool:
-        if whole and self._raw.delimiter == "," and "mark" not in self._settled:
-            return True  # Spares thousands of small shards a second reading.
+    def _takes_points(self, lacks_commas: bool) -> bool:
+        if lacks_commas and not self._options.decimal:
+            return True
         return self._decimal_mark() in ("point", None)
 
     def _decimal_mark(self) -> str | None:

@@ -49,11 +49,11 @@ def open_text(
 ) -> RawTable:
     """A text file as a table. With `athena`, tabs mean that quotation marks may be plain text."""
     head = next(text.chunks(source, encoding, _HEAD_BYTES, lambda _: None), b"")
-    if b"\0" in head[:1024]:
-        raise EhrlakeError(f"{source.label} is not text. Give it the suffix of what it is.")
     header = find_header(head.decode(), known)
     if header is None:
         return RawTable(source, [], lambda _: iter(()))
+    if any("\0" in name for name in header.names):
+        raise EhrlakeError(f"{source.label} is not text. Give it the suffix of what it is.")
     dialect = _Dialect(header, quoted=True)
     if athena and header.delimiter == "\t" and not _shows_quoting(head):
         dialect = _Dialect(header, quoted=False)
@@ -81,10 +81,11 @@ def _blocks(
         if following is None:
             data, footer_rows = without_footer(data, dialect.header.delimiter)
         data, stray, rest = _whole_records(data, line, dialect, at_end=following is None)
+        is_all = number == 0 and following is None
         yield Block(
             parse=partial(_parse, data, line, dialect, stray),
             size=len(data),
-            is_whole=number == 0 and following is None,
+            lacks_commas=is_all and dialect.header.delimiter == "," and b'"' not in data,
             footer_rows=footer_rows,
         )
         line += _count_lines(data)
@@ -97,7 +98,8 @@ def _below(chunk: bytes, header: Header) -> bytes:
 
 
 def _count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    codes, step = np.frombuffer(data, np.uint8), 2**17  # In pieces that stay in the cache.
+    return sum(int(np.count_nonzero(codes[n : n + step] == 10)) for n in range(0, len(data), step))
 
 
 def _whole_records(
@@ -143,7 +145,7 @@ def _parse(data: bytes, first_line: int, dialect: _Dialect, stray: list[BadRow])
     ]
     keep = ~_is_filler(table, names)
     skipped = len(ragged) - len(malformed) + int((~keep).sum()) - len(stray)
-    if len(table) + len(ragged) < _count_lines(data):
+    if b'"' in data and len(table) + len(ragged) < _count_lines(data):
         for row, number in enumerate(numbers):
             line, record = records()[number]
             if _swallows_rows(record, dialect.header):
@@ -196,8 +198,8 @@ def _is_filler(table: pa.Table, names: list[str]) -> np.ndarray:
     """Which rows are blank, a rule of dashes, or the header again (as in joined files)."""
     filler = np.ones(len(table), bool)
     for column, name in zip(table.columns, names, strict=True):
-        cells = pc.ascii_trim(column, " \t-") if len(names) > 1 else column
-        bare = pc.is_in(cells, pa.array([None, "", name.strip(), f"\ufeff{name}"]))
+        repeats = [name.strip(" \t-"), f"\ufeff{name}"]
+        bare = pc.is_in(pc.ascii_trim(column, " \t-"), pa.array([None, "", *repeats]))
         filler &= bare.to_numpy()
         if not filler.any():
             break

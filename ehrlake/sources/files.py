@@ -93,11 +93,11 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> list[Source]:
             raise EhrlakeError(f"There is no file or folder at {path}. Check the path.")
         if not path.is_dir() and not path.is_file():
             raise EhrlakeError(f"{path} is a pipe or a device. Save its content as a file first.")
-        if _is_lake(path):
+        if path.is_dir() and _is_lake(path):
             raise EhrlakeError(f"{path} is a lake. Name the files that it was made from.")
         top = (path if path.is_dir() else path.parent).absolute()
         for file in _walk(path) if path.is_dir() else [path]:
-            folders = (top.name, *file.absolute().parent.relative_to(top).parts)
+            folders = (top.name, *file.absolute().parts[len(top.parts) : -1])
             if file.suffix.lower() == ".zip":
                 sources += _members(file, folders, archives)
             else:

@@ -8,24 +8,30 @@ _FOOTER = re.compile(
     rf"""[\#(\[\-*\s]*(?:
         (?:total[:\s]*(?:of\s)?)? {_COUNT} \s+ {_ROWS} (?:\s[a-z\s]+)? (?:\s(?:in\s|\()[^;]*)?
       | (?:(?:total|number\sof|no\.\sof)\s+)? {_ROWS} (?:\s?[a-z]+)? [:=\s]+ {_COUNT}
-      | (?:total|count) [:=\s]+ {_COUNT}
+      | count [:=\s]+ {_COUNT}
+      | (?:grand\s)?(?:totals?|sum) [:\s] [-\d\s.,]*
       | completion\stime:.* | end\sof\s(?:report|file|data)
     )[)\].\-*\s]*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LONGEST = 2**16
+_LONGEST = 2**20
+_LONGEST_LINE = 2**12
 
 
 def without_footer(data: bytes, delimiter: str) -> tuple[bytes, int | None]:
-    """The end of a file less its footer, and the number of rows that the footer states."""
+    """The end of a file less its footer, and the rows that the footer counts.
+
+    The count is 0 if the footer states none, and None if there is no footer.
+    """
     end, cut, stated = len(data), len(data), None
     while end and len(data) - end < _LONGEST:
         start = data.rfind(b"\n", 0, end - 1) + 1
         line = data[start:end].decode().replace(delimiter, " ").replace('"', " ").strip()
         if line:
-            if len(line) > 200 or not (match := _FOOTER.fullmatch(line)):
+            line = " ".join(line.split())
+            if len(line) > _LONGEST_LINE or not (match := _FOOTER.fullmatch(line)):
                 break
-            cut = start
+            cut, stated = start, stated or 0
             if count := next(filter(None, match.groups()), None):
                 stated = int(re.sub(r"\D", "", count))
         end = start

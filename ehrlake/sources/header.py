@@ -31,6 +31,11 @@ def find_header(text: str, known: Collection[str]) -> Header | None:
 
     None if there are only blank lines.
     """
+    first_line = text[: text.find("\n") + 1]
+    for delimiter in (delimiter for delimiter in _DELIMITERS if delimiter in first_line):
+        for record in _records(first_line, delimiter):
+            if _known_names(record, known) > max(len(record.names) / 2, 2):
+                return record
     samples = [_records(text, delimiter) for delimiter in _DELIMITERS if delimiter in text]
     samples = [sample for sample in samples or [_records(text, ",")] if sample]
     if not samples:

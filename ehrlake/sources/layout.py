@@ -43,6 +43,11 @@ class SourceTable:
     worded: tuple[str, ...] = ()
 
     @cached_property
+    def kinds(self) -> dict[str, pa.DataType]:
+        """The declared type of each column."""
+        return dict(zip(self.schema.names, self.schema.types, strict=True))
+
+    @cached_property
     def spellings(self) -> dict[str, str]:
         """The declared name for each squeezed name that a header may have."""
         names = {**self.renamed, **{name: name for name in self.schema.names}}

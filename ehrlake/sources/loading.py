@@ -14,7 +14,6 @@ from itertools import count
 
 import pyarrow as pa
 
-from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import Part
 from ehrlake.lake.schema import REJECTS
 from ehrlake.lake.writer import Transaction
@@ -37,6 +36,7 @@ class Load:
     opening_digest: str = ""
     digest: str = ""
     skipped: int = 0
+    words: int = 0
     footer_rows: int | None = None
 
 
@@ -49,9 +49,18 @@ class Written:
 
 
 @dataclass(frozen=True)
+class _Count:
+    load: Load
+    kept: int
+    rejected: int
+    skipped: int
+    words: int
+
+
+@dataclass(frozen=True)
 class _Done:
     written: list[Written]
-    counts: list[tuple[Load, int, int, int]]  # Kept, rejected and skipped rows.
+    counts: list[_Count]
 
 
 @dataclass(frozen=True)
@@ -89,11 +98,12 @@ class Loader:
                 raise load.conformer.raw.error(conformed.bad[0], _SKIP_ADVICE)
             tables.append(conformed.table)
             rejects += [_reject(load, row) for row in conformed.bad]
-            counts.append((load, len(conformed.table), len(conformed.bad), conformed.skipped))
+            kept, rejected = len(conformed.table), len(conformed.bad)
+            counts.append(_Count(load, kept, rejected, conformed.skipped, conformed.words))
         written = []
         if rows := pa.concat_tables(tables, promote_options="default"):
             part = self.writing.add(first.table, number, rows, first.conformer.table.schema)
-            written.append(Written(part, [(load.account, kept) for load, kept, _, _ in counts]))
+            written.append(Written(part, [(one.load.account, one.kept) for one in counts]))
         if rejects:
             rows = pa.Table.from_pylist(rejects, REJECTS)
             written.append(Written(self.writing.add("rejects", number, rows, REJECTS), []))
@@ -107,16 +117,14 @@ def close_account(load: Load, *, skip_bad_rows: bool) -> None:
         account.notes.append(f"header on line {raw.title_lines + 1}")
     if load.skipped:
         account.notes.append(f"blank lines or repeated headers: {load.skipped:,}")
+    if load.words:
+        account.notes.append(f"results such as <0.5 or NEG in value_as_number: {load.words:,}")
     account.notes += load.conformer.conventions.notes()
     if load.footer_rows is not None:
-        account.notes.append(f"the footer counts {load.footer_rows:,} rows")
+        counted = f" that counts {load.footer_rows:,} rows" if load.footer_rows else ""
+        account.notes.append(f"a footer{counted}")
         if not skip_bad_rows:
             raw.check_footer(load.footer_rows, account.read)
-    if account.rejected > 1 and not account.kept:
-        raise EhrlakeError(
-            f"All {account.rejected:,} rows of {account.file} are bad, so the fault is the "
-            "file's. Run without --skip-bad-rows to see the first."
-        )
 
 
 def _batches(
@@ -141,11 +149,12 @@ def _batches(
 
 
 def _counted(done: _Done) -> list[Written]:
-    for load, kept, rejected, skipped in done.counts:
-        load.account.read += kept + rejected
-        load.account.kept += kept
-        load.account.rejected += rejected
-        load.skipped += skipped
+    for one in done.counts:
+        one.load.account.read += one.kept + one.rejected
+        one.load.account.kept += one.kept
+        one.load.account.rejected += one.rejected
+        one.load.skipped += one.skipped
+        one.load.words += one.words
     return done.written
 
 

@@ -40,6 +40,7 @@ _WITH_POINT = _pattern(r"\.", ",")
 _WITH_COMMA = _pattern(",", r"\.")
 ANY_NUMBER = f"(?:{_WITH_POINT}|{_WITH_COMMA})"
 NOT_A_NUMBER = "is not a number"
+OTHER_MARK = "does not fit the decimal"
 _LOST_DIGITS = "has lost digits, as ids do in a spreadsheet or a column of floats"
 
 
@@ -61,10 +62,12 @@ def parse_numbers(column: pa.Array, mark: DecimalMark, *, plain: bool = True) ->
         return Parsed(column.cast(pa.float64(), safe=False))
     if not is_text(column):  # By way of text, a float32 9.1 stays 9.1.
         column, mark, plain = as_text(column), lambda: "point", True
-    values = cast_or_none(column, pa.float64()) if plain else None
-    if values is not None and pc.all(pc.is_finite(values), min_count=0).as_py():
-        return Parsed(values)
-    return by_distinct(column, lambda cells: _numbers(cells, mark))
+
+    def quickly(text: pa.Array) -> Parsed | None:
+        values = cast_or_none(text, pa.float64()) if plain else None
+        return None if values is None or pc.is_finite(values).false_count else Parsed(values)
+
+    return quickly(column) or by_distinct(column, lambda c: quickly(c) or _numbers(c, mark))
 
 
 def parse_integers(column: pa.Array, mark: DecimalMark) -> Parsed:
@@ -100,6 +103,7 @@ def _canonical(cells: pa.Array, mark: DecimalMark) -> Parsed:
     grouping = r"\." if chosen == "comma" else ","
     text = pc.replace_substring_regex(only(cells, fits), rf"{grouping}|{_SPACE}|^\+", "")
     text = pc.replace_substring(pc.replace_substring(text, ",", "."), "\u2212", "-")
+    ledger = matches(cells, r"\(\d+[.,]\d+\)|\d+[.,]\d+-")
     name = "comma" if chosen == "comma" else "point"
     return parsed(
         text,
@@ -111,9 +115,10 @@ def _canonical(cells: pa.Array, mark: DecimalMark) -> Parsed:
         ),
         Fault(
             pc.and_not(other, fits),
-            f"does not fit the decimal {name} with which the file is read (--decimal sets it)",
+            f"{OTHER_MARK} {name} with which the file is read (--decimal sets it)",
         ),
-        Fault(pc.and_not(pc.is_valid(cells), pc.or_(point, comma)), NOT_A_NUMBER),
+        Fault(ledger, "is a negative number as accountants write it: put a minus sign before it"),
+        Fault(pc.and_not(pc.is_valid(cells), pc.or_(pc.or_(point, comma), ledger)), NOT_A_NUMBER),
     )
 
 
@@ -124,6 +129,8 @@ def _numbers(cells: pa.Array, mark: DecimalMark) -> Parsed:
 
 
 def _integers(cells: pa.Array, mark: DecimalMark) -> Parsed:
+    if pc.ends_with(cells, ".0").false_count == 0:  # As pandas writes a column that has a gap.
+        cells = pc.if_else(matches(cells, r"\d+\.0"), pc.utf8_slice_codeunits(cells, 0, -2), cells)
     text = _canonical(cells, mark)
     digits = pc.replace_substring_regex(text.values, r"^(-?\d+)\.0*$", r"\1")
     usual = matches(digits, r"-?\d{1,18}")

@@ -5,10 +5,12 @@ from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ehrlake import progress
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.schema import INTEGER, NUMBER, TEXT
 from ehrlake.sources import cells
@@ -16,13 +18,14 @@ from ehrlake.sources.conforming import describe, refuse_repeats
 from ehrlake.sources.conventions import Conventions
 from ehrlake.sources.files import Source, find_sources
 from ehrlake.sources.frames import frame_source
-from ehrlake.sources.numbers import NOT_A_NUMBER
+from ehrlake.sources.numbers import ANY_NUMBER, NOT_A_NUMBER, OTHER_MARK
 from ehrlake.sources.opening import FORMS_READ, open_source
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import RawTable, Rows
+from ehrlake.sources.raw import BadRow, RawTable, Rows
 from ehrlake.sources.workbook import sheets
 
 _CODE = r"0\d[\d.]*"  # Such as 0389: a number would lose the zero.
+_NEARLY_A_NUMBER = rf"[^\pL\d]{{0,2}}{ANY_NUMBER} ?[^\pL\d]?"  # Such as <5, $12 or 12 %.
 
 
 def read_table(
@@ -43,8 +46,9 @@ def read_table(
         given = [cells.simplified(column) for column in rows.table.columns]
         kinds = [None if name in text else NUMBER for name in names]
         conventions = Conventions(raw, kinds, options)
+        _refuse_second_header(raw, rows, given)
         columns = [
-            _typed(raw, rows, name, column, conventions) if kind else _text(column)
+            _typed(raw, rows, name, column, conventions, options) if kind else _text(column)
             for name, column, kind in zip(names, given, kinds, strict=True)
         ]
     if raw.delimiter:
@@ -100,7 +104,12 @@ def _all_rows(raw: RawTable) -> Rows:
 
 
 def _typed(
-    raw: RawTable, rows: Rows, name: str, column: pa.Array, conventions: Conventions
+    raw: RawTable,
+    rows: Rows,
+    name: str,
+    column: pa.Array,
+    conventions: Conventions,
+    options: ReadOptions,
 ) -> pa.Array:
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         whole = conventions.parse(column, INTEGER)
@@ -110,23 +119,56 @@ def _typed(
     if not cells.is_text(column):
         return _text(column)
     numbers = conventions.parse(column, NUMBER)
-    if any(fault.reason == NOT_A_NUMBER for fault in numbers.faults):
-        return _text(column)
+    for fault in numbers.faults:
+        # Once the user has named the mark, what has the other is a code, such as 250.01.
+        if fault.reason == NOT_A_NUMBER or (options.decimal and OTHER_MARK in fault.reason):
+            if cells.matches(column, _NEARLY_A_NUMBER).true_count > 0.9 * _count(column):
+                bad = _first(rows, name, column, fault)
+                progress.note(str(raw.error(bad, "So the column is read as categories.")))
+            return _text(column)
     written = pc.unique(column.filter(numbers.values.is_valid()))
     if cells.matches(written, _CODE).true_count:
         return _text(column)
     for fault in numbers.faults:
-        row = pc.index(fault.where, True).as_py()
-        raise raw.error(describe(rows, row, name, column, fault), "")
+        raise raw.error(_first(rows, name, column, fault), "")
     if len(written) and cells.matches(written, r"\s*[+-]?\d+\s*").false_count == 0:
         whole = conventions.parse(column, INTEGER)
         return _text(column) if whole.faults else whole.values
     return numbers.values
 
 
+def _first(rows: Rows, name: str, column: pa.Array, fault: cells.Fault) -> BadRow:
+    return describe(rows, pc.index(fault.where, True).as_py(), name, column, fault)
+
+
+def _count(column: pa.Array) -> int:
+    return int(len(column) - column.null_count)
+
+
 def _text(column: pa.Array) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(cells.as_text(column))
-    return cells.only(trimmed, pc.not_equal(trimmed, ""))
+    """Categories, each spelt one way whatever its padding and however its accents are stored."""
+    encoded = pc.dictionary_encode(cells.as_text(column))
+    tidy = [normalize("NFC", cell).strip() or None for cell in encoded.dictionary.to_pylist()]
+    return pa.array(tidy, TEXT).take(encoded.indices)
+
+
+def _refuse_second_header(raw: RawTable, rows: Rows, given: list[pa.Array]) -> None:
+    """A row of units or descriptions under the header would turn every column into text."""
+    if not raw.delimiter or len(rows.table) < 3:
+        return
+    first = cells.present(pa.concat_arrays([column[:1] for column in given]))
+    if cells.matches(first, ANY_NUMBER).true_count:
+        return
+    belows = (
+        cells.present(given[n][1:1000]) for n in pc.indices_nonzero(first.is_valid()).tolist()
+    )
+    if (
+        sum(0 < cells.matches(below, ANY_NUMBER).true_count == _count(below) for below in belows)
+        > 1
+    ):
+        reason = "the row has words where the rows below have numbers"
+        bad = BadRow(rows.locate(0)[0], None, reason, "")
+        raise raw.error(bad, "If it holds units or descriptions, remove it.")
 
 
 def _without_missing_marks(given: list[pa.Array], columns: list[pa.Array]) -> list[pa.Array]:

@@ -41,13 +41,14 @@ class Rows:
 class Block:
     """A run of whole rows, which any thread may parse.
 
-    `size` is its bytes in memory. `is_whole` if it is the only one. `footer_rows` is the count in
-    the file's footer, if this is the last block and there is one.
+    `size` is its bytes in memory. `lacks_commas` if no cell of the whole file can hold one.
+    `footer_rows` is the count in the footer under the last block: 0 if it has none, and None if
+    there is no footer.
     """
 
     parse: Callable[[], Rows]
     size: int
-    is_whole: bool = False
+    lacks_commas: bool = False
     footer_rows: int | None = None
 
 

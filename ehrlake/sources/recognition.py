@@ -113,7 +113,7 @@ def _tables_named(name: str) -> list[tuple[Layout, SourceTable, int]]:
 
 def _declared(raw: RawTable, table: SourceTable) -> set[str]:
     names = {*column_names(raw.header, table), *folder_columns(raw, table)}
-    return names.intersection(table.schema.names)
+    return names.intersection(table.kinds)
 
 
 def _fits(raw: RawTable, candidate: Candidate) -> bool:

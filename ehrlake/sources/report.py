@@ -1,6 +1,6 @@
 """What an ingest did with each file and row."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from html import escape
 
 import pyarrow as pa
@@ -47,5 +47,5 @@ class IngestReport:
 
 def files_table(accounts: list[Account]) -> pa.Table:
     """The accounts as `IngestReport.files`."""
-    rows = [asdict(account) | {"note": "; ".join(account.notes)} for account in accounts]
+    rows = [vars(account) | {"note": "; ".join(account.notes)} for account in accounts]
     return pa.Table.from_pylist(rows, _FILES)

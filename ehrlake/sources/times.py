@@ -112,6 +112,8 @@ def _in_range(values: pa.Array) -> Parsed:
 
 
 def _parse(cells: pa.Array, kind: pa.DataType, order: DateOrder, earliest: int | None) -> Parsed:
+    if (values := _nearly_iso(cells, kind)) is not None:
+        return _in_range(values)
     parts, either = _split(_lowered(cells))
     found = _mask(pc.is_valid(parts["year"]))
     year, month, day = (_numbers(parts[name]) for name in ("year", "month", "day"))
@@ -144,6 +146,17 @@ def _parse(cells: pa.Array, kind: pa.DataType, order: DateOrder, earliest: int |
     ticks = days.astype(np.int32) if kind == DATE else days * _MICROSECONDS_A_DAY + clock
     values = _in_range(pa.array(ticks, mask=~found).view(kind))
     return parsed(values.values, *faults, *values.faults)
+
+
+def _nearly_iso(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """The commonest departures from what Arrow reads, without the cost of the general patterns."""
+    if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
+        cells = pc.replace_substring_regex(cells, r"\A(\d{4})(\d\d)(\d\d)\z", r"\1-\2-\3")
+    values = cast_or_none(cells, kind)
+    if values is None and kind == DATETIME:
+        zoned = cast_or_none(cells, pa.timestamp("us", "UTC"))
+        return None if zoned is None else zoned.cast(DATETIME)
+    return values
 
 
 def _lowered(cells: pa.Array) -> pa.Array:
