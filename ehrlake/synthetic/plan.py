@@ -143,7 +143,7 @@ def _test(key: str, entry: dict[str, Any]) -> LabTest:
     return LabTest(
         key,
         Concept(known.ids[0], _name(key), "Measurement", "LOINC", known.loinc[0]),
-        token=f"l_{key}",
+        token=f"l_{known.ids[0]}",
         leak=_ABNORMAL_LEAK if "abnormal" in entry else 0,
         missing=entry["missing"],
         panel=known.panel or key,

@@ -106,11 +106,12 @@ def drug_table(persons: Persons, visits: Visits, drugs: Mask, plan: Plan) -> pa.
     end = np.where(visits.died[visit], visits.end[visit], time + 30 * DAY)
     return _table(
         **_whose(persons, visits, visit),
-        drug_concept_id=_pick([drug.concept.id for drug in plan.drugs], column),
+        drug_concept_id=0,
         **_when("drug_exposure_start", time),
         drug_exposure_end_date=_dates(end),
         drug_type_concept_id=_EHR,
         drug_source_value=_pick([drug.concept.name for drug in plan.drugs], column),
+        drug_source_concept_id=_pick([drug.concept.id for drug in plan.drugs], column),
     )
 
 

@@ -4,13 +4,16 @@ from typing import Any
 
 from ehrlake.synthetic import visits
 from ehrlake.synthetic.persons import RACES, SEXES
-from ehrlake.synthetic.plan import Plan
+from ehrlake.synthetic.plan import Diagnosis, Finding, Plan
 
 
 def truth(plan: Plan) -> dict[str, Any]:
     """The graph, the rates of missingness and the outcome models."""
+    # Of two codes with one token, the first is the general one.
+    parts: list[Diagnosis | Finding] = [*reversed(plan.diagnoses), *plan.findings().values()]
     return {
         "edges": _edges(plan),
+        "tokens": {part.token: part.concept.name for part in parts},
         "leaks": {f.token: round(f.leak * (1 - f.missing), 6) for f in plan.findings().values()},
         "missingness": {
             "tests": {test.key: test.missing for test in plan.tests},
