@@ -1,6 +1,6 @@
 """Bayesian ridge regression (MacKay 1992) from a Gram matrix alone."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -12,14 +12,14 @@ _HYPERPRIOR = 2e-6
 _MOST_UPDATES = 300
 _TOLERANCE = 1e-3
 _EPSILON = float(np.finfo(np.float64).eps)
+_MARGINS = tuple(10.0**power for power in range(1, 18))
 
 
-@dataclass(frozen=True)
-class Regression:
+class Regression(NamedTuple):
     """One weight for each column of the Gram matrix, and the scatter that a draw adds."""
 
     weights: Floats
-    scatter: float = 0.0
+    scatter: float
 
 
 def regress(gram: Floats, target: int, random: np.random.Generator | None = None) -> Regression:
@@ -72,7 +72,7 @@ def _inverse_root(xx: Floats, penalty: float, rounding: Floats) -> tuple[Floats,
     Cholesky's accuracy does not depend on the columns' scales, as an eigendecomposition's does.
     Where collinear columns meet a penalty that is lost in rounding, the ridge grows past it.
     """
-    for margin in 10.0 ** np.arange(1, 18):
+    for margin in _MARGINS:
         ridge = np.maximum(penalty, margin * rounding)
         matrix = xx.copy()
         matrix.ravel()[:: len(matrix) + 1] += ridge

@@ -1,166 +1,125 @@
-"""One round of chained regressions, in few passes over the rows.
+"""Rounds of regressions, each column on the others, from left to right.
 
-Imputing a column is a linear map, the same for all the rows that lack it. So the rows are grouped
-by their gaps in a block of consecutive columns, each group's Gram matrix is computed once, and all
-the block's regressions are fitted and applied on those small matrices. The rows catch up after.
+Column 0 of a table is all ones, and the others are centred, with 0 in their gaps to begin with.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ehrlake.arrays import Floats, Ints, Mask
 from ehrlake.impute.bayesian_ridge import regress
+from ehrlake.impute.kernels import impute_column, impute_rows
 
-_MOST_TARGETS = 16
-_GRAM_CELLS = 2_000_000
 _ROWS_IN_CACHE = 1024
+_MOST_TRACKED_CELLS = 50_000_000
+_SAFE_REMAINDER = 1e-4
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0).astype(np.float64)
 
 
-@dataclass(frozen=True)
-class Block:
-    """Consecutive columns to impute, the columns that they draw on, and their place among those."""
+class Chain(NamedTuple):
+    """The columns that each column draws on, and its weights and scatter in each round."""
 
-    targets: slice
-    inputs: slice | Ints
-    places: slice
-
-
-@dataclass(frozen=True)
-class Groups:
-    """The rows of each pattern of gaps in a block, and the targets that each pattern lacks."""
-
-    rows: list[Ints]
-    lacks: Mask
-
-
-@dataclass(frozen=True)
-class Step:
-    """A block's regressions in one round: a row of weights and a scatter for each target."""
-
-    block: Block
+    inputs: Ints
     weights: Floats
     scatter: Floats
 
+    def apply(self, table: Floats, gaps: Mask, random: np.random.Generator) -> None:
+        """Impute another table in place."""
+        impute_rows(table, gaps, *self, random)
 
-def full_blocks(gaps: Mask) -> Iterator[Block]:
-    """Blocks that draw on every column, as long as their patterns stay few.
 
-    Here and below, `gaps` is columns by rows, and column 0 is the intercept.
+def fit_chain(
+    table: Floats,
+    gaps: Mask,
+    rounds: int,
+    predictors: int | None,
+    random: np.random.Generator | None,
+) -> Chain:
+    """Impute `table` in place. Each column draws on all others, or on the most correlated."""
+    width = table.shape[1]
+    inputs = _inputs(table, predictors)
+    chain = Chain(inputs, np.zeros((rounds, *inputs.shape)), np.zeros((rounds, width)))
+    lacking = [np.flatnonzero(column) for column in np.ascontiguousarray(gaps.T)]
+    can_track = predictors is None and gaps.any(axis=0).sum() * width**2 <= _MOST_TRACKED_CELLS
+    grams = _Tracked(table, gaps, lacking) if can_track else _Recomputed(table, inputs, lacking)
+    for turn in range(rounds):
+        for target in range(1, width):
+            place = int(np.searchsorted(inputs[target], target))
+            weights, scatter = regress(grams.of_observed(target), place, random)
+            chain.weights[turn, target], chain.scatter[turn, target] = weights, scatter
+            if count := len(lacking[target]):
+                noise = np.zeros(count) if random is None else random.normal(0, scatter, count)
+                grams.impute(target, weights, noise)
+    if isinstance(grams, _Recomputed):
+        table[:] = grams.columns.T
+    return chain
+
+
+class _Tracked:
+    """Keeps the Gram matrix of all rows, and for each column that of the rows which lack it.
+
+    Imputing a column changes one row and column of each, at a cost that follows its gaps alone.
     """
-    width, rows = gaps.shape
-    most_patterns = max(2, min(_GRAM_CELLS // width**2, rows // width))
-    start = 1
-    while start < width:
-        stop = start + max(1, int((~gaps[start:].any(axis=1)).sum()))
-        pattern = gaps[start].astype(np.int64)
-        while gaps[start].any() and stop < min(width, start + _MOST_TARGETS):
-            pattern = 2 * pattern + gaps[stop]
-            if np.count_nonzero(np.bincount(pattern)) > most_patterns:
-                break
-            stop += 1
-        yield Block(slice(start, stop), slice(None), slice(start, stop))
-        start = stop
+
+    def __init__(self, table: Floats, gaps: Mask, lacking: list[Ints]) -> None:
+        self.table, self.gaps, self.lacking = table, gaps, lacking
+        incomplete = [column for column, rows in enumerate(lacking) if len(rows)]
+        self.place = {column: place for place, column in enumerate(incomplete)}
+        self.packed = np.ascontiguousarray(np.packbits(gaps.take(incomplete, axis=1), axis=1))
+        self.total = table.T @ table
+        self.of_lacking = np.array([_gram(table, lacking[column]) for column in incomplete])
+
+    def of_observed(self, target: int) -> Floats:
+        if target not in self.place:
+            return self.total
+        remainder: Floats = self.total - self.of_lacking[self.place[target]]
+        if (remainder.diagonal() >= _SAFE_REMAINDER * self.total.diagonal()).all():
+            return remainder
+        # The subtraction has cancelled too many digits.
+        return _gram(self.table, np.flatnonzero(~self.gaps[:, target]))
+
+    def impute(self, target: int, weights: Floats, noise: Floats) -> None:
+        sums = impute_column(self.table, self.lacking[target], target, weights, noise, self.packed)
+        changes = (_BITS @ sums).reshape(-1, len(weights))[: len(self.place)]
+        self.of_lacking[:, target] += changes
+        self.of_lacking[:, :, target] = self.of_lacking[:, target]
+        self.total[target] += changes[self.place[target]]
+        self.total[:, target] = self.total[target]
 
 
-def nearest_blocks(table: Floats, predictors: int) -> Iterator[Block]:
-    """A block for each column, drawing on the columns most correlated with it."""
-    gram = table[:, 1:].T @ table[:, 1:]
+class _Recomputed:
+    """Computes each Gram matrix afresh, which suits a few inputs out of many columns."""
+
+    def __init__(self, table: Floats, inputs: Ints, lacking: list[Ints]) -> None:
+        self.columns, self.inputs, self.lacking = table.T.copy(), inputs, lacking
+
+    def of_observed(self, target: int) -> Floats:
+        rows = np.delete(np.arange(self.columns.shape[1]), self.lacking[target])
+        observed = self.columns[self.inputs[target]].take(rows, axis=1)
+        return np.asarray(observed @ observed.T)
+
+    def impute(self, target: int, weights: Floats, noise: Floats) -> None:
+        rows = self.lacking[target]
+        self.columns[target, rows] = (weights @ self.columns[self.inputs[target]])[rows] + noise
+
+
+def _gram(table: Floats, rows: Ints) -> Floats:
+    gram = np.zeros((table.shape[1], table.shape[1]))
+    for start in range(0, len(rows), _ROWS_IN_CACHE):
+        part = table.take(rows[start : start + _ROWS_IN_CACHE], axis=0)
+        gram += part.T @ part
+    return gram
+
+
+def _inputs(table: Floats, predictors: int | None) -> Ints:
+    """For each column, in order: the intercept, the column itself and its predictors."""
+    width = table.shape[1]
+    if predictors is None:
+        return np.tile(np.arange(width, dtype=np.uint32), (width, 1))
+    gram = table.T @ table
     closeness = np.abs(gram) / np.sqrt(np.maximum(gram.diagonal(), np.finfo(float).tiny))
-    np.fill_diagonal(closeness, -1.0)
-    for target, row in enumerate(closeness, start=1):
-        nearest = 1 + np.sort(np.argsort(-row, kind="stable")[:predictors])
-        yield Block(slice(target, target + 1), np.concatenate(([0, target], nearest)), slice(1, 2))
-
-
-def group_rows(gaps: Mask, block: Block) -> Groups:
-    """The rows, grouped by their gaps in the block's targets."""
-    lacking = gaps[block.targets]
-    pattern = np.zeros(gaps.shape[1], dtype=np.uint16)
-    for column in lacking[lacking.any(axis=1)]:
-        pattern = 2 * pattern + column
-    order = np.argsort(pattern, kind="stable")
-    starts = np.flatnonzero(np.diff(pattern[order])) + 1
-    return Groups(np.split(order, starts), lacking[:, order[np.append(0, starts)]])
-
-
-def fit_step(
-    table: Floats, gaps: Mask, block: Block, groups: Groups, random: np.random.Generator | None
-) -> Step:
-    """Fit the block's regressions one after another, and impute its columns of `table`."""
-    inputs = np.ascontiguousarray(table[:, block.inputs])
-    width = inputs.shape[1]
-    # Noise enters the Gram matrices as further columns, which keeps a draw a linear map.
-    noise = _noise(random, gaps, block) if groups.lacks.any() else None
-    grams = _grams(inputs, noise, groups.rows)
-    regressions = []
-    for number, lacks in enumerate(groups.lacks):
-        place = block.places.start + number
-        observed = np.tensordot(~lacks, grams, 1)
-        regression = regress(observed[:width, :width], place, random)
-        regressions.append(regression)
-        if lacks.any() and number + 1 < len(groups.lacks):
-            weights = np.pad(regression.weights, (0, len(observed) - width))
-            if noise is not None:
-                weights[width + number] = regression.scatter
-            _impute_grams(grams, np.flatnonzero(lacks), place, weights)
-    step = Step(
-        block,
-        np.array([regression.weights for regression in regressions]),
-        np.array([regression.scatter for regression in regressions]),
-    )
-    if groups.lacks.any():
-        _impute_rows(table, inputs, gaps, step, noise)
-    return step
-
-
-def apply_step(table: Floats, gaps: Mask, step: Step, random: np.random.Generator | None) -> None:
-    """Impute a block's columns of `table` with regressions that were fitted earlier."""
-    noise = _noise(random, gaps, step.block)
-    if gaps[step.block.targets].any():
-        _impute_rows(table, table[:, step.block.inputs], gaps, step, noise)
-
-
-def _noise(random: np.random.Generator | None, gaps: Mask, block: Block) -> Floats | None:
-    return None if random is None else random.standard_normal(gaps[block.targets].shape[::-1])
-
-
-def _grams(inputs: Floats, noise: Floats | None, groups: list[Ints]) -> Floats:
-    width = inputs.shape[1] + (0 if noise is None else noise.shape[1])
-    grams = np.zeros((len(groups), width, width))
-    for gram, rows in zip(grams, groups, strict=True):
-        for start in range(0, len(rows), _ROWS_IN_CACHE):
-            some = rows[start : start + _ROWS_IN_CACHE]
-            part = inputs.take(some, axis=0)
-            if noise is not None:
-                part = np.hstack((part, noise.take(some, axis=0)))
-            gram += part.T @ part
-    return grams
-
-
-def _impute_grams(grams: Floats, lacking: Ints, place: int, weights: Floats) -> None:
-    products = (grams.reshape(-1, len(weights)) @ weights).reshape(len(grams), -1)[lacking]
-    products[:, place] = products @ weights
-    grams[lacking, place, :] = grams[lacking, :, place] = products
-
-
-def _impute_rows(
-    table: Floats, inputs: Floats, gaps: Mask, step: Step, noise: Floats | None
-) -> None:
-    block = step.block
-    within = step.weights[:, block.places]
-    outside = step.weights.copy()
-    outside[:, block.places] = 0.0
-    lacking = gaps[block.targets]
-    incomplete = np.flatnonzero(lacking.any(axis=1))
-    for start in range(0, len(table), 4 * _ROWS_IN_CACHE):
-        rows = slice(start, start + 4 * _ROWS_IN_CACHE)
-        known = outside @ inputs[rows].T
-        if noise is not None:
-            known += (noise[rows] * step.scatter).T
-        values = table[rows, block.targets].T.copy()
-        for target in incomplete:
-            imputed = known[target] + within[target] @ values
-            values[target] = np.where(lacking[target, rows], imputed, values[target])
-        table[rows, block.targets] = values.T
+    closeness[:, 0] = np.inf
+    np.fill_diagonal(closeness, np.inf)
+    nearest = np.argsort(-closeness, axis=1, kind="stable")[:, : predictors + 2]
+    return np.sort(nearest, axis=1).astype(np.uint32)

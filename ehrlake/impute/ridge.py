@@ -6,13 +6,13 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ehrlake.arrays import Floats, Mask
-from ehrlake.impute import chain
+from ehrlake.arrays import Floats, Ints, Mask
 from ehrlake.impute.base import Imputer
 from ehrlake.seeds import generator
 
 _WIDEST_EXACT = 200
 _PREDICTORS_WHEN_WIDER = 30
+_ROWS_IN_CACHE = 256
 
 
 class ChainedRidgeImputer(Imputer):
@@ -47,38 +47,34 @@ class ChainedRidgeImputer(Imputer):
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         """Learn the regressions, and give a copy of `X` with its gaps filled. `y` is ignored."""
+        from ehrlake.impute.chain import fit_chain
+
         self._check_parameters()
         matrix = self._matrix(X, fitting=True)
         missing = np.isnan(matrix)
         observed = len(matrix) - missing.sum(axis=0)
         self.means_ = np.sum(matrix, axis=0, where=~missing) / np.maximum(observed, 1)
-        self.order_ = np.argsort(-observed, kind="stable")[: np.count_nonzero(observed)]
-        self.seed_ = None
+        fullest_first = np.argsort(-observed, kind="stable")
+        self.order_ = fullest_first[: np.count_nonzero(observed)]
+        self.seed_, random = 0, None
         if self.sample_posterior:
             self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
+            random = generator(self.seed_, "fit")
 
-        table, gaps = self._start(matrix, missing)
-        limit = self._predictor_limit()
-        blocks = chain.full_blocks(gaps) if limit is None else chain.nearest_blocks(table, limit)
-        grouped = [(block, chain.group_rows(gaps, block)) for block in blocks]
-        random = self._random("fit")
-        self.steps_ = [
-            chain.fit_step(table, gaps, block, groups, random)
-            for _ in range(self.max_iter)
-            for block, groups in grouped
-        ]
+        # Rows with like gaps are put together, so that a column's gaps are read in long runs.
+        rows = np.lexsort(np.packbits(missing.take(fullest_first, axis=1), axis=1).T)
+        table, gaps = self._start(matrix, rows)
+        self.chain_ = fit_chain(table, gaps, self.max_iter, self._predictor_limit(), random)
         self.n_iter_ = self.max_iter
-        return self._finish(matrix, missing, table)
+        return self._finish(matrix, rows, table)
 
     def transform(self, X: Any) -> Floats:
         """A copy of `X` with its gaps filled, by the training table's regressions."""
         matrix = self._matrix(X, fitting=False)
-        missing = np.isnan(matrix)
-        table, gaps = self._start(matrix, missing)
-        random = self._random("transform")
-        for step in self.steps_:
-            chain.apply_step(table, gaps, step, random)
-        return self._finish(matrix, missing, table)
+        rows = np.arange(len(matrix))
+        table, gaps = self._start(matrix, rows)
+        self.chain_.apply(table, gaps, generator(self.seed_, "transform"))
+        return self._finish(matrix, rows, table)
 
     def _check_parameters(self) -> None:
         if not isinstance(self.max_iter, Integral) or self.max_iter < 0:
@@ -93,26 +89,27 @@ class ChainedRidgeImputer(Imputer):
             return _PREDICTORS_WHEN_WIDER if width > _WIDEST_EXACT else None
         return limit if limit is not None and limit < width - 1 else None
 
-    def _random(self, purpose: str) -> np.random.Generator | None:
-        return None if self.seed_ is None else generator(self.seed_, purpose)
-
-    def _start(self, matrix: Floats, missing: Mask) -> tuple[Floats, Mask]:
+    def _start(self, matrix: Floats, rows: Ints) -> tuple[Floats, Mask]:
         """Ones, then the centred columns in their order with 0 in the gaps; and the gaps."""
-        columns = np.append(0, self.order_)
-        table = matrix.take(columns, axis=1)
-        table -= self.means_[columns]
-        gaps = missing.take(columns, axis=1)
-        np.putmask(table, gaps, 0.0)
-        table[:, 0], gaps[:, 0] = 1.0, False
-        # Full blocks read whole rows; limited ones read a few whole columns.
-        layout = np.ascontiguousarray if self._predictor_limit() is None else np.asfortranarray
-        return layout(table), np.ascontiguousarray(gaps.T)
+        table = np.ones((len(rows), 1 + len(self.order_)))
+        gaps = np.zeros(table.shape, dtype=bool)
+        for part in _parts(len(rows)):
+            values = matrix[rows[part]].take(self.order_, axis=1) - self.means_[self.order_]
+            gaps[part, 1:] = np.isnan(values)
+            table[part, 1:] = np.where(gaps[part, 1:], 0.0, values)
+        return table, gaps
 
-    def _finish(self, matrix: Floats, missing: Mask, table: Floats) -> Floats:
+    def _finish(self, matrix: Floats, rows: Ints, table: Floats) -> Floats:
         table[:, 0] = 0.0  # What the columns that were empty in training take.
         places = np.zeros(matrix.shape[1], dtype=np.intp)
         places[self.order_] = np.arange(1, table.shape[1])
-        filled = table.take(places, axis=1)
-        filled += self.means_
-        np.copyto(filled, matrix, where=~missing)
+        filled = np.empty(matrix.shape)
+        for part in _parts(len(rows)):
+            given = matrix[rows[part]]
+            imputed = table[part].take(places, axis=1) + self.means_
+            filled[rows[part]] = np.where(np.isnan(given), imputed, given)
         return filled
+
+
+def _parts(rows: int) -> list[slice]:
+    return [slice(start, start + _ROWS_IN_CACHE) for start in range(0, rows, _ROWS_IN_CACHE)]
