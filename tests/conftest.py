@@ -19,3 +19,31 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_lake(tmp_path_factory):
+    import ehrlake
+
+    folder = tmp_path_factory.mktemp("small")
+    ehrlake.ingest(ehrlake.synth(folder / "records", 1200, seed=3), folder / "lake")
+    return ehrlake.Lake(folder / "lake")
+
+
+@pytest.fixture(scope="session")
+def feature_cohort(small_lake):
+    import ehrlake
+
+    study = {
+        "extends": "diabetes-detection",
+        "features": {"measurements": ["triglyceride", "hdl", "ldl", "weight", "sodium"]},
+    }
+    return ehrlake.extract(small_lake, study, small_lake.path.parent / "features")
+
+
+@pytest.fixture(scope="session")
+def sequence_cohort(small_lake):
+    import ehrlake
+
+    study = {"extends": "next-heart-failure", "sequences": {"dimensions": 12, "epochs": 2}}
+    return ehrlake.extract(small_lake, study, small_lake.path.parent / "sequences")

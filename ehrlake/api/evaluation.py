@@ -68,11 +68,11 @@ def evaluate(
         if label is not None:
             base = Study() if study is None else load_study(study, for_table=True)
             columns = {"label": label, "drop": _listed(drop), **table_options}
-            cohorts = [_table(data, _overridden(base, settings), reading, columns)]
+            cohorts = [_table(data, overridden(base, settings), reading, columns)]
         else:
             _refuse_table_options({**table_options, "drop": drop or None, "study": study})
             cohorts = [
-                replace(each, study=_overridden(each.study, settings)) for each in _cohorts(data)
+                replace(each, study=overridden(each.study, settings)) for each in _cohorts(data)
             ]
         own_graph = None if graph is None else as_graph(graph)
         planned = [] if predictions else [checked(each, own, own_graph) for each in cohorts]
@@ -102,7 +102,7 @@ def _normal(key: str, value: Any) -> Any:
     return _listed(value) if key in _LISTS else value
 
 
-def _overridden(study: Study, settings: Mapping[str, Any]) -> Study:
+def overridden(study: Study, settings: Mapping[str, Any]) -> Study:
     sections = {name: getattr(study, name) for name in _SECTIONS}
     known = {key: name for name, each in sections.items() for key in type(each).model_fields}
     for key in settings.keys() - known.keys():

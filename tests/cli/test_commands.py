@@ -1,0 +1,127 @@
+import csv
+import io
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+import ehrlake
+from ehrlake.cli import main
+from tests.experiment.running import made_table
+
+
+@pytest.fixture
+def command(monkeypatch, capfd, tmp_path):
+    """Runs a command in this process, and gives its status or message and its standard output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["ehrlake", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, capfd.readouterr().out
+
+    return run
+
+
+def test_version(command):
+    assert command("--version") == (0, f"ehrlake {ehrlake.__version__}\n")
+
+
+def test_help_imports_no_large_library():
+    script = "import ehrlake.cli, sys; print({'numpy', 'pyarrow', 'duckdb'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_sql_gives_the_same_rows_in_each_format(command, small_lake, tmp_path):
+    query = "SELECT count(*) AS persons, '[red]a,b' AS text FROM person"
+    expected = [{"persons": 1200, "text": "[red]a,b"}]
+    assert json.loads(command("sql", small_lake.path, query, "--format", "json")[1]) == expected
+    text = command("sql", small_lake.path, query, "--format", "csv")[1]
+    assert list(csv.reader(io.StringIO(text))) == [["persons", "text"], ["1200", "[red]a,b"]]
+    assert command("sql", small_lake.path, query)[1].split()[-2:] == ["1200", "[red]a,b"]
+    assert command("sql", small_lake.path, query, "-o", "out.parquet") == (0, "")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == expected
+
+
+def test_sql_cannot_write_over_the_lake(command, small_lake):
+    file = next(small_lake.path.rglob("*.parquet"))
+    assert "inside the lake" in command("sql", small_lake.path, "SELECT 1", "-o", file)[0]
+    small_lake.verify()
+
+
+def test_a_printed_study_extracts_as_the_built_in_one(command, small_lake, tmp_path):
+    (tmp_path / "mine.toml").write_text(command("studies", "uncontrolled-diabetes")[1])
+    for study, out in (("mine.toml", "a"), ("uncontrolled-diabetes", "b")):
+        status, shown = command("extract", small_lake.path, "--study", study, "-o", out)
+        assert status == 0
+        assert "What each concept set matched" in shown
+    assert ehrlake.read_cohort("a").features == ehrlake.read_cohort("b").features
+
+
+def test_options_reach_the_evaluation(command, tmp_path):
+    pyarrow.csv.write_csv(made_table(), tmp_path / "made.csv")
+    status, shown = command(
+        "evaluate", "made.csv", "--label", "y", "--id", "id", "--group", "site", "--drop", "echo",
+        "--imputer", "mean", "--model", "sklearn.naive_bayes:GaussianNB", "--oversample", "no",
+        "--reference", "site=south", "--threshold", "0.3", "--bootstrap", "0", "--seed", "0",
+        "--min-cell", "0", "-o", "results",
+    )  # fmt: skip
+    assert status == 0
+    assert "AUROC" in shown
+    results = ehrlake.Results("results")
+    assert set(results.fairness["reference"].to_pylist()) == {"south"}
+    settings = json.loads((results.path / "private" / "results.json").read_text())["studies"]
+    assert {"min_cell": 0, "threshold": 0.3}.items() <= settings["made"]["evaluate"].items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sql", "nowhere", "SELECT 1"], "nowhere"),
+        (["ingest", "nowhere", "--lake", "lake"], "nowhere"),
+        (["studies", "icu-mortalty"], "Did you mean 'icu-mortality'"),
+        (["evaluate", "nowhere", "-o", "results"], "no cohort at nowhere"),
+        (["evaluate", "nowhere", "-o", "results", "--reference", "male"], "COL=VALUE"),
+    ],
+)
+def test_a_mistake_ends_with_its_message(command, tmp_path, arguments, message):
+    status, shown = command(*arguments)
+    assert message in status
+    assert (shown, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_output_may_be_cut_short(small_lake):
+    query = ["sql", small_lake.path, "FROM event", "--format", "csv"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", "ehrlake", *query], **pipes) as process:
+        assert process.stdout.readline().startswith(b"person_id,")
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_worker_and_no_results_and_resumes(sequence_cohort, tmp_path, how):
+    arguments = [sys.executable, "-m", "ehrlake", "evaluate", sequence_cohort.path, "-o", "results"]
+    arguments += ["--mechanism", "mcar", "--replicates", "6", "--jobs", "2", "--bootstrap", "0"]
+    with psutil.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while not list(tmp_path.glob(".results.writing/kept/[!.]*")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        workers = process.children(recursive=True)
+        process.send_signal(how)
+        assert "Traceback" not in process.stderr.read()
+    _, alive = psutil.wait_procs(workers, timeout=20)
+    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+    assert not (tmp_path / "results").exists()
+    resumed = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "tasks are done already" in resumed.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["results"]
