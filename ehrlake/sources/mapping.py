@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import duckdb
 import pyarrow as pa
 
 from ehrlake import progress
+from ehrlake.errors import EhrlakeError
 from ehrlake.lake import engine, views
 from ehrlake.lake.manifest import Part
 from ehrlake.sources.conforming import Conformer
@@ -31,7 +33,10 @@ def map_layout(
     for name, lookup in layout.lookups().items():
         connection.register(name, lookup)
     for step in layout.steps:
-        (engine.create if step in layout.small else engine.create_view)(connection, step)
+        try:
+            (engine.create if step in layout.small else engine.create_view)(connection, step)
+        except duckdb.InvalidInputException as error:  # A step's own call of error().
+            raise EhrlakeError(f"Could not map {layout.title}. {error}") from None
     mapped = []
     mappings = layout.mappings()
     with progress.step(f"Mapping {layout.title} to OMOP", len(mappings)) as advance:
