@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake import progress
-from ehrlake.catalogue import age_bands, race_of, sex_of, unit_of
+from ehrlake.catalogue import unit_of
+from ehrlake.cohort.persons import describe
 from ehrlake.lake import Lake, engine
 from ehrlake.lake.engine import Connection, Resources
+from ehrlake.study import CohortSettings
 
 ODDITIES = {
     "rejected": "Rejected at ingest",
@@ -71,6 +72,7 @@ def profile_lake(lake: Lake, resources: Resources | None = None) -> Profile:
     with lake.connect(resources) as connection, progress.step("Profiling the lake", 4) as advance:
         engine.create_view(connection, "profile/person_row")
         engine.create(connection, "profile/person_year")
+        engine.create(connection, "cohort/demographics")
         engine.create(connection, "profile/lifetime")
         advance(1)
         _summarise_readings(connection)
@@ -125,14 +127,8 @@ def _oddities(connection: Connection) -> pa.Table:
 
 
 def _group_persons(connection: Connection) -> None:
-    persons = engine.run(connection, "profile/stated_person", tables=_CLINICAL).flatten()
-    stated = persons.drop_columns(["person_id", "age"])
-    rows = list(zip(*stated.to_pydict().values(), strict=True))
-    groups = {row: (sex_of(*row[:2]), race_of(*row[2:])) for row in set(rows)}
-    grouped = {
-        "person_id": persons["person_id"],
-        "sex": pa.array([groups[row][0] for row in rows], pa.string()),
-        "race": pa.array([groups[row][1] for row in rows], pa.string()),
-        "age_band": pa.array(age_bands(np.asarray(persons["age"], np.float64)), pa.string()),
-    }
-    connection.register("grouped_person", pa.table(grouped))
+    """Group persons as a cohort would, with their last record for an index time."""
+    connection.execute(engine.statement("cohort/macros"))
+    engine.create(connection, "cohort/zip_record", question=None)  # No group needs the ZIP code.
+    engine.create(connection, "profile/person_index", tables=_CLINICAL)
+    connection.register("grouped_person", describe(connection, CohortSettings()))

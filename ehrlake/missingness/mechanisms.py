@@ -91,13 +91,7 @@ def check_mechanism(
     chosen = _resolved(mechanism)
     name = mechanism if isinstance(mechanism, str) else "This mechanism"
     if chosen.gap:
-        for side, members in gap_groups(chosen, persons, settings)._asdict().items():
-            if not members.any():
-                setting = "young_below" if chosen.gap == "age" else side
-                raise EhrlakeError(
-                    f"{name} compares two groups by {chosen.gap}, and no person of this cohort is "
-                    f"in the data-{side} one. Choose another mechanism, or set simulate.{setting}."
-                )
+        _check_gap(name, chosen.gap, gap_groups(chosen, persons, settings))
     if chosen.who in (selection.by_attributes, selection.by_attributes_and_underlying):
         known = [np.any(sides(persons, column, settings)) for column in settings.attributes]
         if chosen.who is selection.by_attributes and not any(known):
@@ -177,6 +171,21 @@ def inject_events(
     keep, selected = remove_events(history, mechanism, rate, seed, settings)
     others = persons.select([name for name in persons.column_names if name != "selected"])
     return events.filter(keep), others.append_column("selected", pa.array(selected))
+
+
+def _check_gap(name: str, attribute: Attribute, groups: Sides) -> None:
+    if not np.any(groups):
+        raise EhrlakeError(
+            f"{name} compares two groups by {attribute}, and no person of this cohort is in "
+            "either. Choose another mechanism."
+        )
+    for side, members in groups._asdict().items():
+        if not members.any():
+            setting = "young_below" if attribute == "age" else side
+            raise EhrlakeError(
+                f"{name} compares two groups by {attribute}, and no person of this cohort is in "
+                f"the data-{side} one. Choose another mechanism, or set simulate.{setting}."
+            )
 
 
 def _resolved(mechanism: str | Mechanism) -> Mechanism:

@@ -99,7 +99,7 @@ def test_gap_groups(mechanism, settings, expected):
     ("mechanism", "settings", "message"),
     [
         ("marr", {}, "Did you mean 'mar'"),
-        ("gap:race", {}, "no person of this cohort is in the data-lacking one"),
+        ("gap:race", {}, "no person of this cohort is in either"),
         ("gap:age", {"young_below": 200}, "data-rich one.*young_below"),
         ("mar", {"attributes": ["race"]}, "which this cohort has for no one"),
         ("mar", {"lacking": {"sex": ["mael"]}}, "Did you mean 'male'"),
