@@ -70,7 +70,7 @@ def test_a_newer_format_is_named(tmp_path):
     (tmp_path / "thing.json").write_text(
         json.dumps({"format": "ehrlake thing", "format_version": 2})
     )
-    with pytest.raises(EhrlakeError, match="version 2.*Upgrade"):
+    with pytest.raises(EhrlakeError, match=r"version 2.*Upgrade"):
         read_manifest(tmp_path, FORM)
 
 

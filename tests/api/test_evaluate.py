@@ -46,8 +46,9 @@ def test_metrics_equal_scikit_learns_on_the_saved_predictions(results):
 
 
 def test_the_sole_informative_column_matters_most(results):
-    first = results.table("withheld").filter((pc.field("rank") == 1) & (pc.field("group") == "all"))
-    assert set(first["withheld"].to_pylist()) == {"signal"}
+    ranked = results.table("withheld").to_pandas()
+    first = ranked.query("rank == 1 and metric in ('auroc', 'log_loss')")
+    assert set(first.withheld) == {"signal"}
 
 
 def test_the_folder_records_its_format_study_and_versions(results):
