@@ -54,6 +54,11 @@ def estimate(
     return f"{middle} " + f"({low} to {high})".replace(" ", "\N{NO-BREAK SPACE}")
 
 
+def change(results: Release, row: Row, column: str = "difference", named: bool = False) -> str:
+    """A difference, with its sign and its interval."""
+    return estimate(results, row, column, signed=True, named=named)
+
+
 def verdict(row: Row) -> str:
     words = {"unclear": "no clear difference"}
     return cells.cell(row, "verdict", lambda word: str(words.get(word, word)))

@@ -21,6 +21,7 @@ _QUESTIONS = (
     observed.missing,
     observed.oversampling,
     observed.not_fitted,
+    observed.notes,
 )
 
 

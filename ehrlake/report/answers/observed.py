@@ -11,7 +11,6 @@ from ehrlake.report.names import capital
 from ehrlake.report.page import Finding
 
 _LEVEL = 0.05
-_TELLING_SHARE = 0.5
 
 
 def revealing(results: Release) -> Iterator[Finding]:
@@ -103,7 +102,7 @@ def trend(results: Release) -> Iterator[Finding]:
         "falls": "More missing data is associated with worse performance.",
         "rises": "More missing data is associated with better performance.",
     }.get(slope["direction"], "Performance shows no clear trend with the amount of missing data.")
-    change = wording.estimate(results, slope, "weighted_slope", signed=True, named=True)
+    change = wording.change(results, slope, "weighted_slope", named=True)
     evidence = (
         f"AUROC changes by {change} with each further missing feature; adjusted "
         f"{_p(tests['adjusted_slope_pvalue'])}."
@@ -162,7 +161,7 @@ def _disparity(results: Release, row: Row) -> str:
     return (
         f"{capital(names.metric(row['metric']))} is {wording.value(results, row)} for "
         f"{names.persons_of(row)} and {wording.value(results, row, 'others')} for the others, a "
-        f"difference of {wording.estimate(results, row, 'difference', signed=True, named=True)}."
+        f"difference of {wording.change(results, row, named=True)}."
     )
 
 
@@ -174,32 +173,29 @@ def missing(results: Release) -> Iterator[Finding]:
     if all(row["missing"] == 0 for row in shares):
         yield Finding("What is missing", "No feature is missing for anyone.")
         return
+    answers, evidence = ["Some features are missing."], []
     if complete["complete"] == 0:
-        answer = "Nobody has every feature recorded."
+        answers = ["Nobody has every feature recorded."]
     elif complete["share"] is not None:
-        answer = f"{percent(1 - complete['share'])} of persons lack at least one feature."
-    else:
-        answer = "Some features are missing."
-    mostly = sum(r["share_bound"] == ">90%" or (r["share"] or 0) > _TELLING_SHARE for r in shares)
-    evidence = (
-        f"Of {len(shares)} features, {mostly} {'is' if mostly == 1 else 'are'} missing for most persons."
-        * bool(mostly)
-    )
-    terms = [
-        row
-        for row in results.rows("missingness_model")
-        if row["group_by"] != "all" and row["pvalue"] is not None
-    ]
-    # The largest of many coefficients is picked, so its test is shared among them all.
-    clear = [row for row in terms if row["pvalue"] * len(terms) < _LEVEL and row["coefficient"] > 0]
-    if clear:
-        most = max(clear, key=lambda row: row["coefficient"])
-        answer += f" Records are thinnest for {names.persons_of(most)}."
-        more = wording.estimate(results, most, "coefficient", named=True)
-        evidence += (
-            f" That group lacks {more} more features than the average group, other things equal."
+        answers = [f"{percent(1 - complete['share'])} of persons lack at least one feature."]
+    if mostly := sum(row["share_bound"] == ">90%" or (row["share"] or 0) > 0.5 for row in shares):
+        evidence.append(f"Features missing for most persons: {mostly} of {len(shares)}.")
+    if thinnest := _thinnest(results):
+        answers.append(f"Records are thinner for {names.persons_of(thinnest)}.")
+        more = wording.estimate(results, thinnest, "coefficient", named=True)
+        evidence.append(
+            f"Other things equal, it lacks {more} features more than the average group."
         )
-    yield Finding("What is missing", answer, evidence.strip(), "missingness")
+    yield Finding("What is missing", " ".join(answers), " ".join(evidence), "missingness")
+
+
+def _thinnest(results: Release) -> Row | None:
+    """The group with the largest coefficient, among those clearly above the average."""
+    rows = results.rows("missingness_model")
+    terms = [row for row in rows if row["group_by"] != "all" and row["pvalue"] is not None]
+    # One of many is picked, so the level of its test is shared among them all.
+    clear = [row for row in terms if row["pvalue"] * len(terms) < _LEVEL and row["coefficient"] > 0]
+    return max(clear, key=lambda row: row["coefficient"], default=None)
 
 
 def oversampling(results: Release) -> Iterator[Finding]:
@@ -219,16 +215,12 @@ def oversampling(results: Release) -> Iterator[Finding]:
         "worse": ", and makes the predicted risks less accurate",
     }.get(found["log_loss"]["verdict"], "")
     changes = [
-        f"{names.metric(metric)} by {wording.estimate(results, found[metric], 'difference', signed=True)}"
-        for metric in ("auroc", "log_loss", "recall")
-        if metric in found
+        f"{names.metric(name)} by {wording.change(results, found[name])}"
+        for name in ("auroc", "log_loss", "recall")
+        if name in found
     ]
-    yield Finding(
-        "Oversampling",
-        f"Oversampling {ranks}{risks}.",
-        f"It changes {listed(changes)}.",
-        "comparisons",
-    )
+    answer = f"Oversampling {ranks}{risks}."
+    yield Finding("Oversampling", answer, f"It changes {listed(changes)}.", "comparisons")
 
 
 def not_fitted(results: Release) -> Iterator[Finding]:
@@ -240,3 +232,8 @@ def not_fitted(results: Release) -> Iterator[Finding]:
             "Results rest on the others, and may flatter the conditions in which runs failed.",
             "runs",
         )
+
+
+def notes(results: Release) -> Iterator[Finding]:
+    if results.notes:
+        yield Finding("Keep in mind", "", " ".join(results.notes))

@@ -6,7 +6,6 @@ from itertools import takewhile
 from ehrlake.report import fits, names, wording
 from ehrlake.report.cells import Row, listed, percent
 from ehrlake.report.disclosure.release import Release
-from ehrlake.report.names import capital
 from ehrlake.report.page import Finding
 from ehrlake.report.sections.marks import gathered
 from ehrlake.report.sections.simulation import effects, main_scenario, mechanisms, rate_of
@@ -50,7 +49,7 @@ def removal(results: Release) -> Iterator[Finding]:
     else:
         answer = f"Removing up to {wording.rate(highest)} of {things} caused no clear fall."
     changes = [
-        f"{wording.estimate(results, rows[-1], 'difference', signed=True)} under "
+        f"{wording.change(results, rows[-1])} under "
         f"{names.mechanism(name)} at {wording.rate(rate_of(rows[-1]))}"
         for name, rows in found.items()
     ]
@@ -60,7 +59,7 @@ def removal(results: Release) -> Iterator[Finding]:
         worst = min((rows[-1] for rows in trained.values()), key=lambda row: row["difference"])
         evidence += (
             " With only training records degraded, the worst of these is "
-            f"{wording.estimate(results, worst, 'difference', signed=True)}."
+            f"{wording.change(results, worst)}."
         )
     yield Finding("When data is lost", answer, evidence, "simulation")
 
@@ -89,7 +88,7 @@ def mechanism(results: Release) -> Iterator[Finding]:
         f"With {percent(widest['removed_share'])} of everyone's {wording.removed_things(results)} "
         f"gone, AUROC under {names.mechanism(widest['mechanism'])} less that under "
         f"{names.mechanism(widest['against'])} is "
-        f"{wording.estimate(results, widest, 'difference', signed=True, named=True)}."
+        f"{wording.change(results, widest, named=True)}."
     )
     yield Finding("Which kind of loss", answer, evidence, "simulation")
 
@@ -111,7 +110,7 @@ def gap(results: Release) -> Iterator[Finding]:
     )
     evidence = " ".join(
         f"AUROC for {wording.gap_sides(results, row['mechanism'])[0]} changes by "
-        f"{wording.estimate(results, row, 'difference', signed=True)} from a loss of "
+        f"{wording.change(results, row)} from a loss of "
         f"{wording.rate(rich_rate)} to one of {wording.rate(rate_of(row))}."
         for row in highest
     )
@@ -136,8 +135,8 @@ def vulnerable(results: Release) -> Iterator[Finding]:
     )
     row = (worse or rows)[0]
     evidence = (
-        f"{capital(names.mechanism(row['mechanism']))} at {wording.rate(rate_of(row))} changes AUROC "
-        f"by {wording.value(results, row, 'change', signed=True)} for {names.persons_of(row)}, which "
-        f"is {wording.estimate(results, row, 'difference', signed=True, named=True)} against the others."
+        f"Under {names.mechanism(row['mechanism'])} at {wording.rate(rate_of(row))}, AUROC changes "
+        f"by {wording.value(results, row, 'change', signed=True)} for {names.persons_of(row)}. "
+        f"Less the others' change, that is {wording.change(results, row, named=True)}."
     )
     yield Finding("Who loses most", answer, evidence, "losers")

@@ -26,7 +26,7 @@ def shift(results: Release) -> Iterator[Finding]:
     answer += f" when affected persons lose {wording.rate(worst['test_rate'])} of theirs."
     evidence = (
         f"Under {names.mechanism(worst['mechanism'])}, AUROC changes by "
-        f"{wording.estimate(results, worst, 'difference', signed=True, named=True)}."
+        f"{wording.change(results, worst, named=True)}."
     )
     for row in rows:
         if (row["mechanism"], row["rate"], row["test_rate"]) == (
@@ -36,7 +36,7 @@ def shift(results: Release) -> Iterator[Finding]:
         ):
             evidence += (
                 " For a model built on equally poor records the change is "
-                f"{wording.estimate(results, row, 'difference', signed=True)}."
+                f"{wording.change(results, row)}."
             )
     yield Finding("Shift", answer, evidence, "shift")
 
@@ -87,8 +87,8 @@ def repair(results: Release) -> Iterator[Finding]:
             answer = f"{subject} helps{where}: it wins back about {share} of the lost accuracy."
         evidence = (
             f"With {wording.rate(row['test_rate'])} removed, log loss rises by "
-            f"{wording.value(results, row, 'loss')} and the repair gains "
-            f"{wording.estimate(results, row, 'gain', signed=True, named=True)}"
+            f"{wording.value(results, row, 'loss')} and the repair's gain is "
+            f"{wording.change(results, row, 'gain', named=True)}"
         )
         if row["recovered_low"] is not None and row["verdict"] == "better":
             evidence += (
@@ -99,9 +99,7 @@ def repair(results: Release) -> Iterator[Finding]:
             same = whole["mechanism"] == row["mechanism"] and whole is not row
             if same and whole["test_rate"] == 0 and whole["verdict"] == "worse":
                 answer += " It has a cost on whole records."
-                evidence += (
-                    f" There its gain is {wording.estimate(results, whole, 'gain', signed=True)}."
-                )
+                evidence += f" There its gain is {wording.change(results, whole, 'gain')}."
         yield Finding("Repair", answer, evidence, "repairs")
 
 

@@ -48,7 +48,7 @@ class Curve(NamedTuple):
     points: tuple[Point, ...]
     panel: str = ""
     series: str | None = ""
-    style: Literal["line", "dots", "fit"] = "line"
+    style: Literal["line", "dots", "fit", "dotted"] = "line"
 
 
 @dataclass(frozen=True)

@@ -83,12 +83,13 @@ def _tiles(
     sheet: Sheet, chart: Heatmap, columns: Sequence[Column], labels: dict[str, str], first: Box
 ) -> float:
     top, rows = first.top, {}
-    least = 0.34 if len(labels) <= 8 and first.width > 0.6 else LINE + 0.035
+    least = 0.34 if len(labels) <= 8 and first.width > 0.6 and chart.row_label else LINE + 0.035
     for row, label in labels.items():
         rows[row] = first._replace(top=top, height=max(lettering.height(label) + 0.035, least))
         sheet.text(first.left - 0.08, top + rows[row].height / 2, label, ha="right")
         top = rows[row].bottom
     places = {column: first.left + index * first.width for index, column in enumerate(columns)}
+    size = SIZE if first.width > 0.6 else SIZE * _TILE_TEXT
     shapes, shades, blues = [], [], colormaps["Blues"]
     for tile in chart.tiles:
         if (tile.heading, tile.column) not in places:
@@ -101,6 +102,6 @@ def _tiles(
             shades.append(blues(0.06 + 0.84 * depth))
             colour = "white" if depth > 0.66 else INK
         middle = box.top + box.height / 2
-        sheet.text(box.centre, middle, tile.text, ha="center", color=colour, size=SIZE * _TILE_TEXT)
+        sheet.text(box.centre, middle, tile.text, ha="center", color=colour, size=size)
     sheet.add(PolyCollection(shapes, facecolors=shades, edgecolors="white", linewidths=0.8))
     return top

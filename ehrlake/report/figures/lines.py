@@ -101,6 +101,8 @@ def _curve(sheet: Sheet, curve: Curve, own: dict[str, str], box: Box, x: Scale, 
     ys = heights([point.y for point in points])
     if curve.style == "fit":
         sheet.line(xs, ys, color=colour, linewidth=1.3, zorder=3)
+    elif curve.style == "dotted":
+        sheet.line(xs, ys, color=colour, linewidth=0.8, linestyle=(0, (1, 2)))
     elif curve.style == "dots":
         sizes = [round(2 + 4 * point.weight**0.5) for point in points]
         for size in distinct(sizes):

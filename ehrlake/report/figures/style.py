@@ -5,6 +5,7 @@ of a figure's time, and their layout engines shrink panels to nothing when names
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.figure import Figure
@@ -20,6 +21,7 @@ T = TypeVar("T")
 WIDTH = 7.2
 """Inches: a journal's full page width."""
 MARGIN = 0.08
+_OVERHANG = 0.1
 INK, MUTED, RULE, WASH = "#1c2733", "#5b6773", "#dde2e7", "#f3f5f7"
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's. Markers differ too, so that
 # series stay apart in grey print.
@@ -101,16 +103,29 @@ def scale(
     # A floor on the span keeps differences in the fourth decimal from filling a panel.
     pad = max(0.07 * (high - low), (0.004 - (high - low)) / 2, 0.5 if whole else 0.0)
     low, high = low if from_zero and low == 0 else low - pad, high + pad
-    ticks: dict[float, str] = {}
+    while len(ticks := _ticks(low, high, room, percent, whole)) < 2:
+        grown = 0.05 * (high - low)
+        low, high = low if from_zero and low == 0 else low - grown, high + grown
+        room *= 1.02  # So that the loop ends even where no two labels could fit.
+    return Scale(low, high, ticks)
+
+
+def _ticks(low: float, high: float, room: float, percent: bool, whole: bool) -> dict[float, str]:
+    """The most ticks whose labels clear one another, and those of the next panel."""
+    per_unit = room / (high - low)
     for bins in range(7, 0, -1):
         locator = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
         found = [round(float(t), 10) + 0.0 for t in locator.tick_values(low, high)]
         inside = [tick for tick in found if low <= tick <= high]
-        ticks = dict(zip(inside, _tick_labels(inside, percent), strict=True))
-        needed = max(map(lettering.width, ticks.values()), default=0.0) + 0.1
-        if (found[1] - found[0]) / (high - low) * room >= needed:
-            break
-    return Scale(low, high, ticks)
+        ticks = {
+            tick: label
+            for tick, label in zip(inside, _tick_labels(inside, percent), strict=True)
+            if lettering.width(label) / 2 - min(tick - low, high - tick) * per_unit <= _OVERHANG
+        }
+        widths = [lettering.width(label) for label in ticks.values()]
+        if all((a + b) / 2 + 0.08 <= (found[1] - found[0]) * per_unit for a, b in pairwise(widths)):
+            return ticks
+    return {}
 
 
 def _tick_labels(ticks: Sequence[float], percent: bool) -> list[str]:

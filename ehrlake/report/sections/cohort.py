@@ -8,7 +8,7 @@ from ehrlake.report.cells import Row, cell
 from ehrlake.report.disclosure.policies import READING_KINDS
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.figures import Flow, Stage
-from ehrlake.report.page import Block, Figure, Table, Text
+from ehrlake.report.page import Block, Figure, Table
 
 SPLITS = {"train": "Training", "test": "Test"}
 _share = partial(cells.percent, decimals=1)
@@ -17,7 +17,6 @@ _tenths = partial(cells.number, decimals=1)
 
 def flow(results: Release) -> Iterator[Block]:
     steps = results.rows("attrition")
-    yield from (Text(note) for note in results.notes)
     if not steps:
         return
     noun = "rows" if wording.is_table(results) else "persons"

@@ -17,10 +17,10 @@ def comparisons(results: Release) -> Iterator[Block]:
     if results.rows("comparisons", varies="oversampled"):
         yield Text("Oversampling", "heading")
         yield Text(
-            "Oversampling repeats cases until they are half of the training rows. That mostly "
-            "moves the cut-off: more persons are flagged, so recall rises and precision falls, "
-            "while the risks become too high. A lower threshold (--threshold prevalence) has much "
-            "the same effect and keeps the risks true."
+            "Oversampling repeats the rarer class until it is half of the training rows. That "
+            "mostly moves the cut-off: where cases are rare, more persons are flagged, so recall "
+            "rises and precision falls, while the risks become too high. Setting the threshold to "
+            "the prevalence has much the same effect and leaves the risks alone."
         )
         metrics = ["auroc", "log_loss", "precision", "recall"]
         yield _paired(results, "oversampled", "With oversampling, less without", metrics)
@@ -60,7 +60,7 @@ def _imputers(results: Release) -> Iterator[Block]:
                 heading,
                 row["imputer"],
                 cells.cell(row, "log_loss", lambda value: cells.number(value, 4)),
-                wording.estimate(results, row, "difference", signed=True),
+                wording.change(results, row),
                 wording.verdict(row),
             ]
             for heading, row in labelled
@@ -92,7 +92,7 @@ def _paired(results: Release, varies: str, title: str, metrics: list[str]) -> Ta
     labels = fits.labels(fits.all_fits(results))
     lines = []
     for own in gathered(rows, "model", "imputer", "oversampled", "against").values():
-        found = {r["metric"]: wording.estimate(results, r, "difference", signed=True) for r in own}
+        found = {r["metric"]: wording.change(results, r) for r in own}
         against = f", less {own[0]['against']}" * (varies == "model")
         differences = [found.get(metric, cells.UNDEFINED) for metric in metrics]
         lines.append([labels[Fit.of(own[0])] + against, *differences])

@@ -1,6 +1,7 @@
 """From rows of protected tables to the marks and points of charts."""
 
 from collections.abc import Iterable
+from math import isfinite
 from typing import Any
 
 from ehrlake.report import cells, names
@@ -13,7 +14,7 @@ MOST_ROWS = 36
 
 def plotted(value: float | None) -> float | None:
     """As exact as a shared number is, so that a private figure can be the same as the shared."""
-    return None if value is None else round(value, 4)
+    return round(value, 4) if value is not None and isfinite(value) else None
 
 
 def mark(row: Row, label: str, column: str = "value", **place: str) -> Mark:

@@ -14,7 +14,7 @@ _INDEX = {
     "first_visit": "the start of the first visit",
     "last_visit": "the start of the last visit",
     "next_visit": "the first visit with the outcome for cases, and the last visit for all others",
-    "whole_record": "the end of the record, so the model detects the outcome and does not forecast it",
+    "whole_record": "the end of the record, so the outcome was detected and not forecast",
 }
 
 
@@ -78,9 +78,9 @@ def _cohort(results: Release) -> Iterator[str]:
     if wording.is_audit(results):
         yield "Existing predictions were evaluated for everyone, and no model was fitted."
     elif study.evaluate.folds:
-        yield f"Performance was estimated by {study.evaluate.folds}-fold cross-validation by person."
+        yield f"We used {study.evaluate.folds}-fold cross-validation by person."
     elif study.cohort.test_from:
-        yield f"Persons with an index time from {study.cohort.test_from:%Y-%m-%d} on were the test set."
+        yield f"Index times from {study.cohort.test_from:%Y-%m-%d} on formed the test set."
     elif study.cohort.sql:
         yield "Performance was measured on persons held out from training."
     else:
@@ -96,7 +96,8 @@ def _models(results: Release) -> Iterator[str]:
     if settings.representation == "features":
         features = len(results.values("missingness", "feature"))
         imputers = [names.imputer(name) for name in dict.fromkeys(fit.imputer for fit in every)]
-        yield f"We evaluated {models}{f' on {features} features' * bool(features)}, with {listed(imputers, len(imputers))}."
+        inputs = f" on {features} features" * bool(features)
+        yield f"We evaluated {models}{inputs}, with {listed(imputers, len(imputers))}."
     else:
         sequences = results.study.sequences
         method = {
@@ -106,10 +107,10 @@ def _models(results: Release) -> Iterator[str]:
         yield (
             f"Coded events were embedded in up to {sequences.dimensions} dimensions by {method} "
             f"with a window of {sequences.window}, and averaged for each person with weights that "
-            f"favour recent events (decay {sequences.decay:g}). On these vectors we evaluated {models}."
+            f"favour recent events (decay {sequences.decay:g}). On these we evaluated {models}."
         )
     if settings.imputations > 1:
-        yield f"Under chained ridge, predictions were averaged over {settings.imputations} imputations."
+        yield f"Chained ridge averaged predictions over {settings.imputations} imputations."
     if sampling := {fit.oversampled for fit in every} - {False}:
         both = "without and " * (len({fit.oversampled for fit in every}) > len(sampling))
         yield f"Training was {both}with random oversampling of the rarer class."
@@ -124,9 +125,10 @@ def _models(results: Release) -> Iterator[str]:
 def _statistics(results: Release) -> Iterator[str]:
     settings = results.study.evaluate
     columns = [names.column(c) for c in results.values("groups", "group_by") if c != "all"]
+    groups = f" and by {listed(columns, len(columns))}" * bool(columns)
     yield (
-        "We measured discrimination, log loss and calibration, and classification with the threshold at "
-        f"{wording.threshold(results)}, overall{f' and by {listed(columns, len(columns))}' * bool(columns)}."
+        "We measured discrimination, log loss, calibration, and classification with the threshold "
+        f"at {wording.threshold(results)}, overall{groups}."
     )
     if settings.bootstrap:
         yield (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from string import ascii_uppercase
 
 from ehrlake.report import cells, names
 from ehrlake.report.cells import Row, cell
@@ -96,8 +97,9 @@ def _patterns(results: Release, features: list[str]) -> Iterator[Block]:
     tiles = tuple(
         Tile(
             feature,
-            f"{number + 1}: {cell(row, 'share', _share)}",
+            cell(row, "share", _share),
             float(feature in lacking[number]),
+            heading=ascii_uppercase[number],
         )
         for feature in drawn
         for number, row in enumerate(rows)

@@ -11,6 +11,7 @@ from ehrlake.report.page import Block, Figure, Table, Text
 from ehrlake.report.sections.marks import first_rows, gathered, group_mark, mark
 
 _OF_PROBABILITIES = ["auroc", "average_precision", "log_loss", "brier_score"]
+_ENTROPY = "between_group_entropy"
 _INTERVALS = "Lines are 95% intervals."
 
 
@@ -32,11 +33,11 @@ def performance(results: Release) -> Iterator[Block]:
     if not (labels := fits.labels(fits.all_fits(results))):
         return
     yield Text(
-        "AUROC is the chance that a case gets a higher risk than a non-case: 0.5 is a coin toss and "
-        "1 is perfect. Log loss and the Brier score also judge the risks themselves, and lower is "
-        f"better. A person is flagged at a risk of {wording.threshold(results)} or more. Recall is "
-        "the share of cases who are flagged, and precision the share of the flagged who are cases. "
-        f"Brackets hold 95% intervals from resampling the {wording.scored(results)}."
+        "AUROC is the chance that a case gets a higher risk than a non-case: 0.5 is a coin toss "
+        "and 1 is perfect. Log loss and the Brier score also judge the risks themselves, and lower "
+        f"is better. A person is flagged when their risk reaches {wording.threshold(results)}. "
+        "Recall is the share of cases who are flagged, and precision the share of the flagged who "
+        f"are cases. Brackets hold 95% intervals from resampling the {wording.scored(results)}."
     )
     if len(labels) > 1:
         marks, cut = first_rows(
@@ -89,34 +90,16 @@ def fairness(results: Release) -> Iterator[Block]:
     yield from _disparities(results)
     main = fits.main_rows(results, "fairness")
     columns = list(dict.fromkeys(row["group_by"] for row in main if row["reference"] is not None))
-    if lacking := list(dict.fromkeys(r["group_by"] for r in main if r["group_by"] not in columns)):
-        yield Text(
-            f"There is no reference group for {cells.listed([names.column(c) for c in lacking])}, "
-            "so the fairness metrics are undefined there. Name one with --reference COLUMN=VALUE.",
-            "note",
-        )
     if not columns:
         return
     yield Text(
         "Each group is set against its reference, and zero means no difference. Equal opportunity "
         "compares recall; average odds adds the false alarms; statistical parity compares the "
         "shares who are flagged. Mean difference and class imbalance describe the labels and the "
-        "sizes of the groups, whatever the model does. “Rest” is all known groups but the reference."
+        "sizes of the groups, whatever the model does. “Rest” is all the other known groups."
     )
     for family in fits.families(results):
-        marks, cut = first_rows(
-            mark(
-                row,
-                row["group"],
-                heading=f"{names.heading(row)}, against {row['reference']}",
-                panel=metric_title(row["metric"]),
-                series=label,
-            )
-            for label, row in family.rows(results, "fairness", group_by=columns)
-        )
-        chart = Dots(marks, reference=0)
-        title = f"Fairness metrics{family.aside}"
-        yield Figure(f"fairness{family.suffix}", title, chart, _INTERVALS + cut)
+        yield _fairness_figure(results, family, columns)
     yield Table(
         "Fairness metrics",
         ["Comparison", "Metric", "Value"],
@@ -134,6 +117,30 @@ def fairness(results: Release) -> Iterator[Block]:
         labels=2,
         folded=True,
         source="fairness",
+    )
+
+
+def _fairness_figure(results: Release, family: Family, columns: list[str]) -> Figure:
+    rows = family.rows(results, "fairness", group_by=columns)
+    entropy = {row["value"] for _, row in rows if row["metric"] == _ENTROPY} - {None}
+    vanishes = results.rule.active and entropy == {0}
+    marks, cut = first_rows(
+        mark(
+            row,
+            row["group"],
+            heading=f"{names.heading(row)}, against {row['reference']}",
+            panel=metric_title(row["metric"]),
+            series=label,
+        )
+        for label, row in rows
+        if not (vanishes and row["metric"] == _ENTROPY)
+    )
+    caption = (
+        _INTERVALS + " Between-group entropy rounds to 0.00 wherever it may be shown." * vanishes
+    )
+    chart = Dots(marks, reference=0)
+    return Figure(
+        f"fairness{family.suffix}", f"Fairness metrics{family.aside}", chart, caption + cut
     )
 
 

@@ -81,8 +81,8 @@ def _rates(results: Release, rows: Sequence[Row]) -> Iterator[Block]:
             "Persons whose whole history was removed stay in the test set, since dropping them "
             "would hide the worst harm."
             if results.study.simulate.emptied == "keep"
-            else "Persons whose whole history was removed are dropped, and whole records are scored "
-            "again on the same survivors. This hides the harm to those who lose everything."
+            else "Persons whose whole history was removed are dropped, and whole records are "
+            "scored again on the same survivors. This hides the worst harm."
         )
     yield Table(
         "Requested and achieved rates",

@@ -62,7 +62,7 @@ def simulation(results: Release) -> Iterator[Block]:
     meanings = cells.listed([wording.plain_mechanism(name) for name in mechanisms(results)])
     yield Text(
         f"Here {things} were removed on purpose, to mimic {meanings}. The rate is the share that "
-        f"goes among the persons whom a mechanism selects. Monte Carlo error says how much a result "
+        "goes among the persons whom a mechanism selects. Monte Carlo error says how much a result "
         "would move with other random removals, and a 95% interval how much with other persons."
     )
     for metric in ("auroc", "log_loss"):
@@ -117,7 +117,7 @@ def _at_equal_removal(results: Release, found: dict[tuple[str, str], list[Row]])
         "removal-overall",
         "Mechanisms compared at equal overall removal",
         Lines(tuple(lines), f"Share of everyone's {things} removed", "Change in AUROC", "x"),
-        f"Mechanisms select different numbers of persons, so equal rates are not equal losses. {BANDS}",
+        f"Mechanisms select different numbers of persons, so rates do not compare. {BANDS}",
     )
     yield Table(
         "One mechanism less another, at equal overall removal",
@@ -127,7 +127,7 @@ def _at_equal_removal(results: Release, found: dict[tuple[str, str], list[Row]])
                 f"{names.mechanism(row['mechanism'])} less {names.mechanism(row['against'])}",
                 names.scenario(row["scenario"], short=True),
                 cell(row, "removed_share", cells.percent),
-                wording.estimate(results, row, "difference", signed=True),
+                wording.change(results, row),
                 wording.verdict(row),
             ]
             for row in fits.main_rows(results, "contrasts", metric="auroc")
@@ -161,7 +161,7 @@ def _effects_table(
                 *condition(row),
                 *[row["group"]] * grouped,
                 wording.value(results, row, "mean"),
-                wording.estimate(results, row, "difference", signed=True),
+                wording.change(results, row),
                 cell(row, "difference_mcse", error),
                 wording.verdict(row),
                 f"{row['replicates']} of {row['replicates'] + row['failed']}",

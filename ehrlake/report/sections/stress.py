@@ -196,7 +196,7 @@ def _repair_table(results: Release, metric: str) -> Table:
                 names.mechanism(row["mechanism"]),
                 wording.rate(row["test_rate"]),
                 wording.value(results, row, "loss"),
-                wording.estimate(results, row, "gain", signed=True),
+                wording.change(results, row, "gain"),
                 recovered(row),
                 cell(row, "verdict", _REPAIR_VERDICTS.__getitem__)
                 + f" ({row['failed']} not fitted)" * bool(row["failed"]),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 
 from ehrlake.report import cells, fits, wording
 from ehrlake.report.cells import Row, cell
@@ -61,24 +62,25 @@ def trends(results: Release) -> Iterator[Block]:
 
 def _lines(results: Release, family: Family, strata: Sequence[Row]) -> Figure:
     curves = []
-    for metric in PAPER_METRICS:
-        for fit, label in family.labels.items():
-            where = {**fit._asdict(), "metric": metric}
-            points = _points(results.rows("strata", **where), "value")
-            curves.append(Curve(points, metric_title(metric), label, "dots"))
-            line = results.row("trends", **where)
-            if line and line["slope"] is not None and (drawn := _known(points)):
-                ends = (drawn[0].x, drawn[-1].x)
-                fitted = (Point(x, plotted(line["intercept"] + line["slope"] * x)) for x in ends)
-                curves.append(Curve(tuple(fitted), metric_title(metric), label, "fit"))
+    for metric, (fit, label) in product(PAPER_METRICS, family.labels.items()):
+        where, title = {**fit._asdict(), "metric": metric}, metric_title(metric)
+        points = _points(results.rows("strata", **where), "value")
+        curves.append(Curve(points, title, label, "dots"))
+        for row in results.rows("slopes", **where):
+            line = _line(points, row["weighted_intercept"], row["weighted_slope"])
+            curves.append(Curve(line, title, label, "fit"))
+        for row in results.rows("trends", **where):
+            curves.append(
+                Curve(_line(points, row["intercept"], row["slope"]), title, label, "dotted")
+            )
     curves.append(Curve(_points(strata, "prevalence"), "Prevalence", None, "dots"))
     return Figure(
         f"trends{family.suffix}",
         f"Performance against the number of missing features{family.aside}",
         Lines(tuple(curves), "Number of missing features", same_scale=False, whole_x=True),
-        "Larger dots hold more persons. Each line is the unweighted least-squares fit through the "
-        "exact numbers of missing features, however few persons have them. Precision, recall and "
-        "F1 follow prevalence even where the model is no worse.",
+        "Larger dots hold more persons. The solid line weights each exact number of missing "
+        "features by its persons. The dotted one does not, so a handful of persons can tilt it. "
+        "Precision, recall and F1 follow prevalence even where the model is no worse.",
     )
 
 
@@ -91,8 +93,14 @@ def _points(rows: Sequence[Row], column: str) -> tuple[Point, ...]:
     )
 
 
-def _known(points: tuple[Point, ...]) -> list[Point]:
-    return [point for point in points if point.y is not None]
+def _line(
+    points: Sequence[Point], intercept: float | None, slope: float | None
+) -> tuple[Point, ...]:
+    """The ends of a line across the points that are drawn."""
+    xs = [point.x for point in points if point.y is not None]
+    if intercept is None or slope is None or not xs:
+        return ()
+    return tuple(Point(x, plotted(intercept + slope * x)) for x in (xs[0], xs[-1]))
 
 
 def _tests(results: Release, family: Family) -> Table:
