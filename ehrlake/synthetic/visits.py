@@ -16,11 +16,11 @@ HOUR = 3600
 FIRST_VISIT_LOG_ODDS = 1.1
 """Added for lasting diagnoses at the first visit, which finds those of earlier years too."""
 RECORDED_AGAIN = 0.7
-DEATH_BASE = 0.035
+DEATH_BASE = 0.025
 """The chance of death in a first stay when every term of DEATH_RISK is zero."""
 DEATH_RISK = {
-    "age": 0.35, "inflammation": 0.5, "renal": 0.35, "cardiac": 0.3,
-    "sepsis": 1.5, "respiratory_failure": 1.6, "kidney_injury": 1.0,
+    "age": 0.45, "inflammation": 0.6, "renal": 0.45, "cardiac": 0.4,
+    "sepsis": 1.9, "respiratory_failure": 2.0, "kidney_injury": 1.4,
 }  # fmt: skip
 
 _MOST_VISITS = 16

@@ -81,5 +81,6 @@ ALL_OF_US = Layout(
         ),
     ),
     steps=(*(f"sources/all_of_us/{step}" for step in _STEPS), WHOLE_EVENT),
+    small=("sources/all_of_us/residence",),
     shared=EVENTS,
 )

@@ -52,7 +52,7 @@ MEDS = Layout(
         ),
         SourceTable(
             "labels",
-            columns("subject_id:integer prediction_time:datetime"),
+            columns("subject_id:integer prediction_time:datetime boolean_value"),
             required=("subject_id", "prediction_time"),
             anywhere=True,
             accessory=True,

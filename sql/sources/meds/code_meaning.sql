@@ -10,12 +10,17 @@ WITH used AS (
     GROUP BY code
 ),
 parents AS (
-    SELECT code, min(vocabulary) AS parent_vocabulary, min(parent[3]) AS parent_code
+    SELECT
+        code,
+        min(vocabulary) AS parent_vocabulary,
+        nullif(regexp_extract(min(parent), '/+(.*)', 1), '') AS parent_code
     FROM (
-        SELECT code, regexp_split_to_array('/' || trim(listed), '/+') AS parent
-        FROM source.codes, unnest(regexp_extract_all(parent_codes, '[^\[\]",'']+')) AS p(listed)
+        SELECT
+            code,
+            unnest(list_distinct(regexp_extract_all(parent_codes, '\w[^\[\]",'']*'))) AS parent
+        FROM source.codes
     )
-    JOIN known_vocabulary ON vocabulary = parent[2]
+    JOIN known_vocabulary ON vocabulary = split_part(parent, '/', 1)
     GROUP BY code
     HAVING count(DISTINCT parent) = 1
 ),
