@@ -39,6 +39,7 @@ def compute(
     windows = {
         "person_id": persons["person_id"],
         "row": np.arange(persons.num_rows, dtype=np.int32),
+        "rows": np.full(persons.num_rows, persons.num_rows, dtype=np.int64),
         "window_start": window_starts(persons, study),
     }
     connection.register("persons", pa.table(windows))
@@ -81,9 +82,9 @@ def _measurements(
     }
     summary = connection.sql(engine.statement("features/measurements"))
     # DuckDB leaves out the aggregates that are not selected.
-    with summary.select("row", "measurement", *wide).to_arrow_reader(engine.BATCH_ROWS) as batches:
+    with summary.select("cell", *wide).to_arrow_reader(engine.BATCH_ROWS) as batches:
         for batch in batches:
-            cells = batch["measurement"].to_numpy() * np.int64(persons) + batch["row"].to_numpy()
+            cells = batch["cell"].to_numpy()
             for statistic, matrix in wide.items():
                 matrix.reshape(-1)[cells] = batch[statistic].to_numpy(zero_copy_only=False)
     return {

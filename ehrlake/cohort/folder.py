@@ -65,8 +65,7 @@ def fill(draft: Draft, cohort: Cohort) -> None:
     """Put everything but the events into a draft folder."""
     for name in _TABLES:
         table = getattr(cohort, name)
-        # Looking for repeats among means costs more time than all the rest of the writing.
-        repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+        repeating = [field.name for field in table.schema if field.type == pa.string()]
         path = draft.path / f"{name}.parquet"
         pq.write_table(table, path, use_dictionary=repeating, write_statistics=False)
     draft.details.update(

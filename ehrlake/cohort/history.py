@@ -3,8 +3,11 @@
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from ehrlake.cohort import layout, readings, schemas
+from ehrlake.cohort.concepts import domains_of
 from ehrlake.cohort.eligibility import Selection
 from ehrlake.cohort.features import window_starts
 from ehrlake.cohort.layout import Measurement
@@ -17,6 +20,7 @@ _ABNORMAL_IDS = [4328749, 45876384, 4267416, 45881666, 4135493, 45878745]
 _NORMAL_IDS = [4069590, 45884153]
 _ABNORMAL_WORDS = ["abnormal", "high", "low", "critical", "h", "l", "hh", "ll"]
 _NORMAL_WORDS = ["normal", "norm"]
+_DOMAINS = ["condition", "drug", "measurement", "procedure"]
 
 
 def gather(
@@ -30,15 +34,19 @@ def gather(
     persons = selection.at_risk
     at_risk = {
         "person_id": persons["person_id"],
+        "index_time": persons["index_time"],
         "born": persons["born"],
         "window_start": window_starts(persons, study),
         "in_cohort": selection.stays,
     }
     connection.register("at_risk", pa.table(at_risk))
+    connection.execute("CREATE OR REPLACE TEMP TABLE person_index AS FROM at_risk")
+    engine.create_view(connection, "cohort/history_event")
     engine.create(
         connection,
         "cohort/history",
         keep_events=keep_events,
+        domains=_DOMAINS if keep_events else _feature_domains(connection, study),
         censoring=readings.LESS + readings.MORE,
         abnormal_ids=_ABNORMAL_IDS,
         normal_ids=_NORMAL_IDS,
@@ -63,4 +71,23 @@ def gather(
 def write_events(connection: Connection, path: Path) -> None:
     """Write the histories, each event in its visit and with its token."""
     engine.create(connection, "cohort/stray_visit")
-    connection.sql(engine.statement("cohort/kept_events")).write_parquet(str(path))
+    spellings = engine.run(connection, "cohort/spellings").combine_chunks()
+    repeating = ["token", "code", "measurement", "unit"]
+    with (
+        engine.stream(connection, "cohort/kept_events") as batches,
+        pq.ParquetWriter(
+            path, schemas.EVENTS, use_dictionary=repeating, write_statistics=["person_id"]
+        ) as writer,
+    ):
+        for batch in batches:
+            spelled = spellings.take(batch["spelling"])
+            columns = {name: part[name] for part in (spelled, batch) for name in part.column_names}
+            columns["token"] = pc.if_else(batch["bears_token"], spelled["token"], None)
+            writer.write_table(pa.table(columns, schema=schemas.EVENTS))
+
+
+def _feature_domains(connection: Connection, study: Study) -> list[str]:
+    features = study.features
+    sets = (*features.conditions, *features.drugs, *study.simulate.underlying)
+    whole = {"measurement": features.measurements, "drug": features.drugs}
+    return [*domains_of(connection, sets), *(domain for domain, used in whole.items() if used)]

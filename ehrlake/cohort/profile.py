@@ -12,6 +12,7 @@ from ehrlake.cohort.persons import describe
 from ehrlake.lake import Lake, engine
 from ehrlake.lake.engine import Connection, Resources
 from ehrlake.study import CohortSettings
+from ehrlake.synthetic.tables import SOURCE_NAME
 
 ODDITIES = {
     "rejected": "Rejected at ingest",
@@ -49,6 +50,7 @@ class Profile:
     """The tables of a profile. The file of the same name in sql/profile/ gives each one's grain."""
 
     name: str
+    synthetic: bool
     tables: pa.Table
     """table, rows, persons, first, last. The last three are null for a table without persons."""
     years: pa.Table
@@ -78,13 +80,16 @@ def profile_lake(lake: Lake, resources: Resources | None = None) -> Profile:
         _summarise_readings(connection)
         units = engine.run(connection, "profile/units")
         advance(1)
-        oddities = _oddities(connection)
+        tables = _tables(connection, lake.tables)
+        oddities = _oddities(connection, tables)
         advance(1)
         _group_persons(connection)
         commonest = connection.table("commonest").to_arrow_table().sort_by("rank")
+        facts = engine.run(connection, "cohort/source_facts", made_up=SOURCE_NAME)
         return Profile(
             name=lake.path.name,
-            tables=_tables(connection, lake.tables),
+            synthetic=facts["synthetic"][0].as_py(),
+            tables=tables,
             years=engine.run(connection, "profile/years"),
             measurements=commonest.drop_columns(["measured_id", "measured_text"]),
             units=units,
@@ -113,16 +118,15 @@ def _summarise_readings(connection: Connection) -> None:
     engine.create(connection, "profile/commonest", most=_MOST_MEASUREMENTS)
 
 
-def _oddities(connection: Connection) -> pa.Table:
-    found = pa.concat_tables(
-        [
-            engine.run(connection, "profile/row_oddities", today=datetime.now(UTC).date()),
-            *(
-                engine.run(connection, f"profile/{name}")
-                for name in ("repeats", "visit_order", "reading_oddities", "rejected")
-            ),
-        ]
-    ).sort_by("table")
+def _oddities(connection: Connection, tables: pa.Table) -> pa.Table:
+    parts = [engine.run(connection, "profile/row_oddities", today=datetime.now(UTC).date())]
+    for name in ("repeated_concepts", "visit_order", "reading_oddities", "rejected"):
+        parts.append(engine.run(connection, f"profile/{name}"))
+    # These hold a key for every row, so they take one table at a time.
+    for table in tables.filter(pc.field("persons").is_valid())["table"].to_pylist():
+        for name in ("duplicates", "repeated_ids"):
+            parts.append(engine.run(connection, f"profile/{name}", table=table))
+    found = pa.concat_tables(parts).sort_by("table")
     return found.take(pc.sort_indices(pc.index_in(found["oddity"], pa.array(ODDITIES))))
 
 

@@ -9,7 +9,7 @@ from ehrlake import folders
 from ehrlake.errors import EhrlakeError
 
 FORMAT = folders.Format("lake", "manifest.json", 1)
-_REMEDY = "Restore it from a copy, or ingest the sources again with --replace."
+REMEDY = "Restore it from a copy, or ingest the sources again with --replace."
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,14 @@ def read(lake: Path) -> Manifest:
             tuple(Ingested(**source) for source in document["sources"]),
         )
     except (KeyError, TypeError):
-        raise EhrlakeError(f"{lake / FORMAT.manifest} is damaged. {_REMEDY}") from None
+        raise EhrlakeError(f"{lake / FORMAT.manifest} is damaged. {REMEDY}") from None
 
 
 def refuse_newer(lake: Path) -> None:
     """Raise if the lake has a newer format. One with a damaged manifest may be replaced."""
     try:
         newer = json.loads((lake / FORMAT.manifest).read_bytes())["format_version"] > FORMAT.version
-    except (ValueError, KeyError, TypeError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         return
     if newer:
         read(lake)
@@ -96,8 +96,8 @@ def check_files(lake: Path, manifest: Manifest, *, thorough: bool = False) -> No
     for part in manifest.parts:
         path = lake / part.file
         if not path.is_file():
-            raise EhrlakeError(f"{path}, part of the table {part.table}, is missing. {_REMEDY}")
+            raise EhrlakeError(f"{path}, part of the table {part.table}, is missing. {REMEDY}")
         status = path.stat()
         suspect = thorough or status.st_mtime_ns != part.modified_ns
         if status.st_size != part.size or (suspect and zlib.crc32(path.read_bytes()) != part.crc32):
-            raise EhrlakeError(f"{path}, part of the table {part.table}, is damaged. {_REMEDY}")
+            raise EhrlakeError(f"{path}, part of the table {part.table}, is damaged. {REMEDY}")

@@ -22,6 +22,7 @@ from ehrlake.lake.schema import DATETIME, TEXT
 
 # Holds the lock and all that is temporary. It also marks a folder as ours before the first commit.
 _WORK = ".ehrlake"
+_FIRST = "first-ingest"  # Tells a first ingest that was killed from a lake that lost its manifest.
 _PART_NAME = re.compile(r"part-[0-9a-f]{12}-\d+\.parquet")
 
 
@@ -53,6 +54,16 @@ class Transaction:
             extra_columns=rows.column_names[len(declared) :],
         )
 
+    def state(self) -> Manifest:
+        """The lake as it is, checked. Empty if nothing was ever committed."""
+        if not (self.path / FORMAT.manifest).exists():
+            if _lost_manifest(self.path):
+                raise EhrlakeError(f"{self.path / FORMAT.manifest} is missing. {manifest.REMEDY}")
+            return Manifest()
+        state = manifest.read(self.path)
+        manifest.check_files(self.path, state)
+        return state
+
     def commit(self, state: Manifest) -> None:
         """Make `state` the lake."""
         draft = self.scratch / FORMAT.manifest
@@ -61,6 +72,7 @@ class Transaction:
             _sync(folder)
         draft.replace(self.path / FORMAT.manifest)
         _sync(self.path)
+        (self.path / _WORK / _FIRST).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -75,12 +87,14 @@ def transaction(lake: Path) -> Iterator[Transaction]:
         with FileLock(lake / _WORK / "lock").acquire(blocking=False):
             writing = Transaction(lake)
             try:
+                if not (lake / FORMAT.manifest).exists() and not _parts(lake):
+                    (lake / _WORK / _FIRST).touch(mode=0o600)
                 _clear_debris(writing)
                 writing.scratch.mkdir(mode=0o700)
                 yield writing
             finally:
                 _clear_debris(writing)
-                if not (lake / FORMAT.manifest).exists():
+                if not (lake / FORMAT.manifest).exists() and not _parts(lake):
                     shutil.rmtree(lake / _WORK, ignore_errors=True)
                     if not existed:
                         _remove_if_empty(lake)
@@ -108,14 +122,21 @@ def _clear_debris(writing: Transaction) -> None:
     lake = writing.path
     shutil.rmtree(writing.scratch, ignore_errors=True)
     try:
-        parts = manifest.read(lake).parts if (lake / FORMAT.manifest).exists() else ()
-        listed = {lake / part.file for part in parts}
+        is_first = not (lake / FORMAT.manifest).exists() and not _lost_manifest(lake)
+        listed = set() if is_first else {lake / part.file for part in manifest.read(lake).parts}
     except EhrlakeError:  # Whose files they are is unknown, so only this transaction's own go.
-        listed = {path for path in lake.glob("*/part-*") if writing.tag not in path.name}
-    for path in list(lake.glob("*/part-*")):
-        if path not in listed and _PART_NAME.fullmatch(path.name):
-            path.unlink()
-            _remove_if_empty(path.parent)
+        listed = {path for path in _parts(lake) if writing.tag not in path.name}
+    for path in set(_parts(lake)) - listed:
+        path.unlink()
+        _remove_if_empty(path.parent)
+
+
+def _parts(lake: Path) -> list[Path]:
+    return [path for path in lake.glob("*/part-*") if _PART_NAME.fullmatch(path.name)]
+
+
+def _lost_manifest(lake: Path) -> bool:
+    return bool(_parts(lake)) and not (lake / _WORK / _FIRST).exists()
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -4,10 +4,11 @@ from ehrlake.metrics.bootstrap import Bootstrap, bootstrap
 from ehrlake.metrics.fairness import FAIRNESS, fairness, fairness_intervals
 from ehrlake.metrics.intervals import percentile_interval, simultaneous_intervals
 from ehrlake.metrics.performance import INDEX, METRICS, Estimate, estimate, log_loss
+from ehrlake.metrics.permutation import TREND_METRICS, Strata, adjusted_trend
 from ehrlake.metrics.regression import regress_on_groups
 from ehrlake.metrics.resampling import resample_weights
 from ehrlake.metrics.sample import Sample
-from ehrlake.metrics.trends import TREND_METRICS, Strata, adjusted_trend, paper_trend
+from ehrlake.metrics.trends import paper_trend
 
 __all__ = [
     "FAIRNESS",

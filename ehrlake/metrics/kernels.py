@@ -206,20 +206,14 @@ def weighted_ranks(
 
 
 @_compiled
-def permuted_ranks(strata: Ints, count: int, order: Ints, label: Ints, above: int) -> Ints:
-    """For each row of `strata`: non-cases and cases among the first `above` in `order`, and the
-    pairs in which a non-case comes before a case: [3, stratum, permutation]."""
-    sums = np.zeros((3, count, len(strata)), np.int64)
+def permuted_ranks(strata: Ints, count: int, order: Ints, cell: Ints) -> Ints:
+    """For each row of `strata`: the cells TP, FN, FP and TN, and the pairs in which a non-case
+    comes before a case in `order`: [permutation, stratum, 5]. `cell` follows that order."""
+    sums = np.zeros((len(strata), count, 5), np.int64)
     for b in range(len(strata)):
-        stratum = strata[b]
-        seen, wrong = np.zeros((count, 2), np.int64), np.zeros(count, np.int64)
+        stratum, seen = strata[b], sums[b]
         for i in range(len(order)):
             s = stratum[order[i]]
-            wrong[s] += label[i] * seen[s, 0]
-            seen[s, label[i]] += 1
-            if i + 1 == above:
-                for s in range(count):
-                    sums[0, s, b], sums[1, s, b] = seen[s, 0], seen[s, 1]
-        for s in range(count):
-            sums[2, s, b] = wrong[s]
+            seen[s, 4] += (cell[i] < 2) * (seen[s, 2] + seen[s, 3])
+            seen[s, cell[i]] += 1
     return sums

@@ -63,6 +63,11 @@ def log_loss(labels: Ints | Mask | Floats, probability: Floats) -> float:
     return float(_losses(np.asarray(labels, bool), np.asarray(probability, np.float64))[0].mean())
 
 
+def confusion_cell(labels: Mask, probability: Floats, threshold: float) -> Ints:
+    """Each row's cell, TP, FN, FP or TN, or 4 if it has no probability."""
+    return np.where(np.isnan(probability), 4, 2 * ~labels + (probability < threshold))
+
+
 def threshold_metrics(cells: Floats | Ints) -> Floats:
     """The threshold metrics from confusion cells, both along the first axis."""
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -94,8 +99,7 @@ def estimate(sample: Sample, probability: Floats, threshold: float) -> Estimate:
     logit = np.log(unsure / (1 - unsure))[rows]
     kernels.calibration(*ranked, logit, labels, values[CALIBRATION], influence[CALIBRATION])
 
-    cell = 2 * ~sample.labels + (probability < threshold)
-    cell = np.where(np.isnan(probability), 4, cell)[sample.row]
+    cell = confusion_cell(sample.labels, probability, threshold)[sample.row]
     cells = sample.count(cell, 4, persons=False)
     values[MEANS], influence[MEANS] = _means(sample, probability, cells.sum(axis=0))
     values[THRESHOLD] = threshold_metrics(cells)

@@ -1,24 +1,20 @@
 """Cascades of removal within visits, along the edges of the knowledge graph."""
 
 import numpy as np
-from numba import njit
 
-from ehrlake.arrays import Floats, Ints, Mask
+from ehrlake.arrays import Ints, Mask
+from ehrlake.missingness.compiling import compiled
+from ehrlake.missingness.history import Links
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
 
-
-@_compiled
+@compiled
 def cascade_visits(
     visits: Ints,
     shares: Ints,
     visit_codes: Ints,
     code_rows: Ints,
     code_token: Ints,
-    offsets: Ints,
-    child: Ints,
-    importance: Floats,
-    hazard: Floats,
+    links: Links,
     gone: Mask,
     random: np.random.Generator,
 ) -> None:
@@ -26,8 +22,9 @@ def cascade_visits(
 
     A code drawn at random goes with all its copies and takes each other code along with the
     probability of their edge. The strongest of those is the next parent; if none went, another
-    code is drawn. The arrays are those of `History` and its `Links`.
+    code is drawn. The arrays are those of `History`.
     """
+    offsets, child, importance, hazard = links
     longest = np.diff(visit_codes).max()
     deck = np.empty(longest, np.int64)
     copies = np.empty(longest, np.int64)
@@ -46,14 +43,14 @@ def cascade_visits(
                 copies[code] += not gone[row]
             if copies[code]:
                 place[code_token[first + code]] = code
-        parent = -1
+        parent = np.int64(-1)
         while budget:
             hits = 0
             if parent >= 0:
                 # An edge fires if a Poisson process along the summed hazards lands on it, so
                 # the edges that do not fire cost nothing.
                 edge, end = offsets[parent], offsets[parent + 1]
-                strongest, parent = 0.0, -1
+                strongest, parent = 0.0, np.int64(-1)
                 while edge < end:
                     point = hazard[edge] + random.standard_exponential()
                     if point >= hazard[end]:

@@ -10,17 +10,15 @@ The state is each visit's odds of absence, 1 / (exp(s) - 1), which a step update
 """
 
 import numpy as np
-from numba import njit
 
 from ehrlake.arrays import Floats, Ints
+from ehrlake.missingness.compiling import compiled
 
 _TOLERANCE = 1e-6  # The gain in log likelihood, per sweep, at which a child is done.
 _MOST_SWEEPS = 10_000
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
-
-@_compiled
+@compiled
 def fit_children(
     children: Ints,
     by_token: tuple[Ints, Ints],
@@ -57,7 +55,7 @@ def fit_children(
     return table[0], table[1], np.array(importances), table[2], table[3]
 
 
-@_compiled
+@compiled
 def _candidates(
     visits: Ints, by_visit: tuple[Ints, Ints], width: int, min_support: int
 ) -> tuple[Ints, Ints, Ints]:
@@ -85,7 +83,7 @@ def _candidates(
     return parents, offsets, rows
 
 
-@_compiled
+@compiled
 def _persons(rows: Ints, visits: Ints, person: Ints) -> int:
     count, last = 0, -1
     for row in rows:
@@ -94,16 +92,16 @@ def _persons(rows: Ints, visits: Ints, person: Ints) -> int:
     return count
 
 
-@_compiled
+@compiled
 def _maximise(offsets: Ints, rows: Ints, absences: Ints) -> Floats:
     """The hazard of each column, of which the last is the leak."""
     count = offsets[-1] - offsets[-2]
     hazards = np.zeros(len(absences))
     hazards[-1] = np.log1p(count / absences[-1])
     odds = np.full(count, absences[-1] / count)
-    for column in np.flatnonzero(absences == 0):  # It never fails, so it explains its visits.
-        hazards[column] = np.inf
-        for row in rows[offsets[column] : offsets[column + 1]]:
+    for sure in np.flatnonzero(absences == 0):  # It never fails, so it explains its visits.
+        hazards[sure] = np.inf
+        for row in rows[offsets[sure] : offsets[sure + 1]]:
             odds[row] = 0.0
     everything, enough = True, 0.0
     for _ in range(_MOST_SWEEPS):
@@ -123,7 +121,7 @@ def _maximise(offsets: Ints, rows: Ints, absences: Ints) -> Floats:
     return hazards
 
 
-@_compiled
+@compiled
 def _step(rows: Ints, odds: Floats, absences: int, hazard: float) -> tuple[float, float]:
     """Move one hazard towards its best value. Returns the step and about what it gained."""
     total = squares = largest = 0.0

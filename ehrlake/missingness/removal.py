@@ -113,7 +113,7 @@ def cascades(ledger: Ledger, pool: Pool) -> None:
     if budget := pool.budget(ledger):
         shares = _shares(ledger.left[pool.visits], budget, pool.random)
         codes = (history.visit_codes, history.code_rows, history.code_token)
-        cascade_visits(pool.visits, shares, *codes, *history.links, ledger.gone, pool.random)
+        cascade_visits(pool.visits, shares, *codes, history.links, ledger.gone, pool.random)
         ledger.left[pool.visits] -= shares
 
 

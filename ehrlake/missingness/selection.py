@@ -54,4 +54,5 @@ def _attribute_terms(history: History, settings: SimulateSettings) -> Floats:
 
 
 def _logistic(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))
+    chances: Floats = 1 / (1 + np.exp(-log_odds))
+    return chances

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from ehrlake.study.settings import EvaluateSettings
 
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 10_000
+_ENOUGH_HELD_OUT = 5_000
 _PATIENCE = 2
+_ROWS_PER_COLUMN = 20
 _SEARCH_TOLERANCE = 1e-5
 
 
@@ -92,13 +93,19 @@ def _folds(design: Floats, data: TrainingData, seed: int) -> list[_Fold]:
 
 def _search(folds: list[_Fold], strengths: Floats, sparse: bool) -> tuple[float, Floats]:
     """The strength with the least held-out log loss, and weights near its solution."""
-    from ehrlake.models.newton import Penalty, log_losses, minimise
+    from scipy.special import expit
+
+    from ehrlake.models.newton import Penalty, hessian_at, log_losses, minimise
 
     losses, starts = [], []
     for strength in strengths:
+        penalty, first = Penalty(strength, sparse), folds[0]
+        # Folds overlap, so one Hessian serves them all unless rows are few for the columns.
+        is_long = len(first.y) > _ROWS_PER_COLUMN * len(first.weights)
+        shared = hessian_at(first.design, expit(first.design @ first.weights)) if is_long else None
         for fold in folds:
-            penalty = Penalty(strength, sparse)
-            fold.weights = minimise(fold.design, fold.y, penalty, fold.weights, _SEARCH_TOLERANCE)
+            problem = (fold.design, fold.y, penalty, fold.weights)
+            fold.weights = minimise(*problem, _SEARCH_TOLERANCE, shared)
         losses.append(sum(log_losses(f.held_design @ f.weights, f.held_y).sum() for f in folds))
         starts.append(np.mean([fold.weights for fold in folds], axis=0))
         best = int(np.argmin(losses))

@@ -34,9 +34,9 @@ def fit_network(data: TrainingData, seed: int, settings: "EvaluateSettings") -> 
 
     network = MLPRegressor(
         hidden_layer_sizes=_UNITS,
-        alpha=0.01,
+        alpha=0.1,
         batch_size=int(np.clip(len(y) // 25, min(8, len(y)), 512)),
-        learning_rate_init=0.002,
+        learning_rate_init=0.005,
         random_state=np.random.RandomState(seed),
     )
     x, target = inputs(data.x[fitted]), (y - y.mean()).astype(np.float32)

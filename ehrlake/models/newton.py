@@ -31,16 +31,24 @@ def log_losses(scores: Floats, y: Ints | Floats) -> Floats:
 
 
 def minimise(
-    design: Floats, y: Ints | Floats, penalty: Penalty, start: Floats, tolerance: float = 1e-10
+    design: Floats,
+    y: Ints | Floats,
+    penalty: Penalty,
+    start: Floats,
+    tolerance: float = 1e-10,
+    hessian: Floats | None = None,
 ) -> Floats:
-    """The weights with the least mean log loss plus penalty. Column 0 is the intercept's."""
+    """The weights with the least mean log loss plus penalty. Column 0 is the intercept's.
+
+    `hessian` is a guess to begin with, such as that of a similar sample.
+    """
     weights, scores = start, design @ start
     loss = log_losses(scores, y).mean() + penalty.of(weights)
-    hessian, gain = None, np.inf
+    gain = np.inf
     for _ in range(_MOST_STEPS):
         probability = expit(scores)
         if hessian is None:
-            hessian = _hessian(design, probability)
+            hessian = hessian_at(design, probability)
         gradient = (probability - y) @ design / len(y)
         direction = _direction(hessian, gradient, weights, penalty, tolerance)
         change, length = design @ direction, 1.0
@@ -62,7 +70,8 @@ def minimise(
     return weights
 
 
-def _hessian(design: Floats, probability: Floats) -> Floats:
+def hessian_at(design: Floats, probability: Floats) -> Floats:
+    """The curvature of the mean log loss where the rows have these probabilities."""
     root = np.sqrt(np.maximum(probability * (1 - probability), 1e-8) / len(design))
     hessian = np.zeros((design.shape[1], design.shape[1]))
     for start in range(0, len(design), _ROWS_IN_CACHE):

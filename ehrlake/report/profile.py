@@ -13,7 +13,7 @@ from ehrlake.folders import writing_file
 from ehrlake.report import cells, names
 from ehrlake.report.cells import UNDEFINED, Row, cell
 from ehrlake.report.disclosure import HIDDEN
-from ehrlake.report.figures import Curve, Dots, Heatmap, Lines, Mark, Point, Tile
+from ehrlake.report.figures import Dots, Heatmap, Mark, Tile
 from ehrlake.report.page import Block, Figure, Finding, Page, Section, Table, Text, html
 from ehrlake.report.profile_release import ProfileRelease, release_profile
 
@@ -72,7 +72,8 @@ def write_profile(profile: Profile, path: Path, min_cell: int) -> None:
         "What the lake holds, how complete it is, and what is odd in it.",
         [Section(*key, blocks) for key, blocks in filled.items() if blocks],
         list(_findings(shown, things)),
-        [] if shown.rule.active else [shown.rule.explanation()],
+        ["These records are synthetic: no real person is behind them."] * profile.synthetic
+        + [shown.rule.explanation()] * (not shown.rule.active),
         f"{shown.rule.explanation()} Made by ehrlake {__version__}.",
     )
     with writing_file(path) as draft:
@@ -139,15 +140,15 @@ def _tables(shown: ProfileRelease) -> Table:
 
 
 def _years(shown: ProfileRelease) -> Iterator[Figure]:
-    curves = []
-    for table, name in {**_ANY, "death": "Death"}.items():
-        persons = {row["year"]: row["persons"] for row in shown.years if row["table"] == table}
-        if sum(count is not None for count in persons.values()) > 1:
-            # A point without a value breaks the line where the next year is not shown.
-            years = sorted({*persons, *(year + 1 for year in persons)})[:-1]
-            curves.append(Curve(tuple(Point(year, persons.get(year)) for year in years), name))
-    if curves:
-        chart = Lines(tuple(curves), "Year", "Persons", whole_x=True)
+    panels = {table: name for table, name in _ANY.items() if table != "observation"}
+    marks = [
+        Mark(str(row["year"]), row["persons"], panel=panels[row["table"]], absent=HIDDEN)
+        for row in shown.years
+        if row["table"] in panels
+    ]
+    marks.sort(key=lambda mark: (int(mark.row), list(panels.values()).index(mark.panel)))
+    if len({mark.row for mark in marks if mark.value}) > 1:
+        chart = Dots(tuple(marks), "Persons", bars=True, same_scale=True)
         caption = "Years with few persons are left out." * shown.rule.active
         yield Figure("years", "Persons with a record in each year", chart, caption)
 

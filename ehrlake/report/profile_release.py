@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.arrays import Mask
-from ehrlake.catalogue import GROUP_ORDER, UNKNOWN
 from ehrlake.cohort.profile import Profile
-from ehrlake.experiment.analysis.merging import merge_neighbours
-from ehrlake.report.cells import Row, listed
+from ehrlake.report.cells import Row
 from ehrlake.report.disclosure import (
     LABEL,
     PRIVATE,
@@ -26,10 +24,10 @@ from ehrlake.report.disclosure import (
 )
 from ehrlake.report.disclosure.policies import POLICIES
 from ehrlake.report.disclosure.treatments import Review
+from ehrlake.report.profile_groups import merge_groups
 from ehrlake.sources.layouts.omop import VOCABULARY_TABLES
 
 _REFERENCE_TABLES = (*VOCABULARY_TABLES, "cdm_source", "source_to_concept_map", "zip3_ses_map")
-_MOST_GROUPS = 12
 _QUARTILES = ("lower_quartile", "median", "upper_quartile")
 
 
@@ -126,7 +124,7 @@ def release_profile(profile: Profile, min_cell: int) -> ProfileRelease:
         "years": profile.years.select(["table", "year", "persons"]),
         "measurements": profile.measurements,
         "units": _with_values(profile, rule),
-        "completeness": _merged(completeness, rule),
+        "completeness": merge_groups(completeness, rule),
         "unmapped": _out_of(everyone, profile.unmapped),
         "oddities": _out_of(everyone, oddities),
     }
@@ -185,60 +183,3 @@ def _with_values(profile: Profile, rule: Rule) -> pa.Table:
         behind = pc.if_else(outside.fill_null(False), 0, units["behind"])
         units = units.append_column(f"behind_{quartile}", behind)
     return units
-
-
-def _merged(completeness: pa.Table, rule: Rule) -> pa.Table:
-    """The table with small groups joined to others, in order, less columns with one group."""
-    parts = []
-    for column in ("all", *GROUP_ORDER):
-        own = completeness.filter(pc.field("group_by") == column)
-        sizes = dict(zip(own["group"].to_pylist(), own["n"].to_pylist(), strict=True))
-        names = _merged_names(column, sizes, rule)
-        if column != "all" and len(set(names.values())) < 2:
-            continue
-        place = pc.index_in(own["group"], pa.array(names, pa.string()))
-        own = own.drop_columns("group").append_column(
-            "group", pa.array(names.values(), pa.string()).take(place)
-        )
-        summed = (
-            own.take(pc.sort_indices(place))
-            .group_by([*_BY_GROUP, "group"], use_threads=False)
-            .aggregate([("n", "sum"), ("missing", "sum")])
-        )
-        parts.append(summed.rename_columns({"n_sum": "n", "missing_sum": "missing"}))
-    return pa.concat_tables(parts)
-
-
-def _merged_names(column: str, sizes: dict[str, int], rule: Rule) -> dict[str, str]:
-    """Each group's name after merging. A rare value may identify, so it is not named."""
-    usual = GROUP_ORDER.get(column, ())
-    shown_order = [group for group in usual if group in sizes]
-    shown_order += sorted(set(sizes) - set(usual), key=lambda group: (group == UNKNOWN, group))
-    if len(sizes) < 2:
-        return {group: group for group in sizes}
-    is_age = column == "age_band"
-    groups = shown_order if is_age else sorted(shown_order, key=lambda group: -sizes[group])
-    before = np.cumsum([0, *(sizes[group] for group in groups)])
-
-    def enough(first: int, stop: int) -> bool:
-        return first < _MOST_GROUPS and not rule.small(before[stop] - before[first])
-
-    runs, names = merge_neighbours(len(groups), enough), {}
-    for run in set(runs):
-        places = np.flatnonzero(runs == run)
-        members = [groups[place] for place in places]
-        large = [groups[place] for place in places if enough(place, place + 1)]
-        if len(members) == 1:
-            name = members[0]
-        else:
-            name = _ages(members, run == 0) if is_age else listed([*large, "smaller groups"])
-        names.update(dict.fromkeys(members, name))
-    return {group: names[group] for group in shown_order}
-
-
-def _ages(bands: list[str], youngest: bool) -> str:
-    """Neighbouring age bands as one, which does not tell how young its youngest person is."""
-    known = [band for band in bands if band != UNKNOWN]
-    low = "0" if youngest else known[0].removesuffix("+").partition("-")[0]
-    high = known[-1].partition("-")[2]
-    return (f"{low}-{high}" if high else f"{low}+") + f" or {UNKNOWN}" * (UNKNOWN in bands)

@@ -81,19 +81,24 @@ def _join_date_and_time(
         days = parse(given[f"{name}time"], DATE) if _has_offsets(given[f"{name}time"]) else None
         dates = days.values if days else datetime.values.cast(DATE, safe=False)
         typed[name] = replace(date, values=pc.coalesce(date.values, dates))
-    if not datetime.values.null_count or name not in given:
+    if name not in given:
         return
     times = datetime.values
-    if _has_time_of_day(given[name]):
-        written = parse(given[name], DATETIME).values
-        midnight = pc.equal(written, pc.floor_temporal(written, unit="day"))
-        times = pc.coalesce(times, pc.if_else(midnight, None, written))
-    if (clock := given.get(name.removesuffix("date") + "time")) is not None:
-        clock = cells.as_text(clock)
-        clock = cells.only(clock, pc.and_(pc.is_null(times), cells.matches(clock, _CLOCK)))
-        joined = pc.binary_join_element_wise(date.values.cast(pa.string()), clock, " ")
-        times = pc.coalesce(times, parse(joined, DATETIME).values)
+    if times.null_count and _has_time_of_day(given[name]):
+        times = pc.coalesce(times, _timed(parse(given[name], DATETIME).values))
+    clock = given.get(name.removesuffix("date") + "time")
+    if clock is not None and clock.null_count < len(clock):
+        untimed = pc.is_null(_timed(times))
+        clock = cells.only(cells.as_text(clock), untimed)
+        clock = cells.only(clock, cells.matches(clock, _CLOCK))
+        joined = pc.binary_join_element_wise(typed[name].values.cast(pa.string()), clock, " ")
+        times = pc.coalesce(parse(joined, DATETIME).values, times)
     typed[f"{name}time"] = replace(datetime, values=times)
+
+
+def _timed(times: pa.Array) -> pa.Array:
+    """Null for midnight, which is how OMOP writes an unknown time of day."""
+    return cells.only(times, pc.not_equal(times, pc.floor_temporal(times, unit="day")))
 
 
 def _has_offsets(column: pa.Array) -> bool:

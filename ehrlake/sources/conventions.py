@@ -3,18 +3,18 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import pyarrow as pa
 
-from ehrlake.errors import EhrlakeError
 from ehrlake.lake.schema import DATE, DATETIME, INTEGER, NUMBER
 from ehrlake.sources import cells
 from ehrlake.sources.cells import Parsed
 from ehrlake.sources.numbers import decimal_evidence, parse_integers, parse_numbers
 from ehrlake.sources.options import ReadOptions
 from ehrlake.sources.raw import RawTable
-from ehrlake.sources.times import order_evidence, parse_times
+from ehrlake.sources.times import OTHER_ORDER, order_evidence, parse_times
 
 
 class Conventions:
@@ -46,7 +46,14 @@ class Conventions:
             plain = not cells.is_text(column) or self._takes_points(lacks_commas)
             return parse_numbers(column, self._decimal_mark, plain=plain)
         if kind in (DATE, DATETIME):
-            return parse_times(column, kind, self._date_order, self._options.earliest_year)
+            times = parse_times(column, kind, self._date_order, self._options.earliest_year)
+            if self._options.date_order:
+                return times
+            # With both orders in one file, nothing says which its doubtful dates have.
+            faults = [
+                replace(f, unsettled=f.unsettled or OTHER_ORDER in f.reason) for f in times.faults
+            ]
+            return replace(times, faults=faults)
         return Parsed(cells.as_text(column))
 
     def notes(self) -> list[str]:
@@ -73,13 +80,7 @@ class Conventions:
         with self._lock:
             if "order" not in self._settled:
                 votes = self._survey((DATE, DATETIME), order_evidence, None)
-                if len(votes) > 1:
-                    raise EhrlakeError(
-                        f"{self._raw.source.label} has dates with the day first and dates with "
-                        f"the month first, in {self._columns_of((DATE, DATETIME))}. Say which is "
-                        "right with --date-order dmy or mdy, and the others will be named."
-                    )
-                self._settled["order"] = next(iter(votes), None)
+                self._settled["order"] = votes.most_common(1)[0][0] if votes else None
             return self._settled["order"]
 
     def _survey(
@@ -103,7 +104,3 @@ class Conventions:
             if votes:
                 break
         return votes
-
-    def _columns_of(self, kinds: tuple[pa.DataType, ...]) -> str:
-        named = zip(self._raw.header, self._kinds, strict=True)
-        return " or ".join(name for name, kind in named if kind is not None and kind in kinds)

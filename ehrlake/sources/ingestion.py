@@ -12,7 +12,7 @@ from ehrlake import progress
 from ehrlake.errors import EhrlakeError, unknown
 from ehrlake.lake import engine, manifest
 from ehrlake.lake.engine import Resources
-from ehrlake.lake.manifest import FORMAT, Ingested, Manifest
+from ehrlake.lake.manifest import Ingested, Manifest
 from ehrlake.lake.writer import transaction
 from ehrlake.sources import appending
 from ehrlake.sources.files import Source, find_sources
@@ -59,7 +59,8 @@ def ingest(
         layouts = (file.layout for file in recognised if file.layout and file.layout.is_mapped)
         layout = next(layouts, OMOP)
         writing = stack.enter_context(transaction(Path(lake)))
-        before = _state_before(writing.path, mode)
+        manifest.refuse_newer(writing.path)
+        before = Manifest() if mode == "replace" else writing.state()
         accounts, loads = plan(recognised, before, options)
         if mode == "create" and before.sources and loads:
             raise EhrlakeError(
@@ -118,17 +119,6 @@ def _refuse_nothing(recognised: list[Recognised]) -> None:
         f"measurement/, and by its header. The layouts are "
         f"{', '.join(layout.title for layout in LAYOUTS)}; the forms are {FORMS_READ}."
     )
-
-
-def _state_before(lake: Path, mode: str) -> Manifest:
-    if not (lake / FORMAT.manifest).exists():
-        return Manifest()
-    if mode == "replace":
-        manifest.refuse_newer(lake)
-        return Manifest()
-    state = manifest.read(lake)
-    manifest.check_files(lake, state)
-    return state
 
 
 def _threads(connection: engine.Connection) -> int:

@@ -176,7 +176,7 @@ def _without_missing_marks(given: list[pa.Array], columns: list[pa.Array]) -> li
     marks = {
         mark.strip()
         for written, column in zip(given, columns, strict=True)
-        if column.type != TEXT and written.null_count == 0 and column.null_count
+        if column.type != TEXT and written.null_count == 0 and 0 < column.null_count < len(column)
         for mark in pc.unique(written.filter(column.is_null())).to_pylist()
     }
     if not marks:

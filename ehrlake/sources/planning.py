@@ -1,12 +1,13 @@
 """Which of the recognised sources are to be read: each content once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import Manifest
 from ehrlake.sources.conforming import Conformer
+from ehrlake.sources.files import Source
 from ehrlake.sources.loading import Load
 from ehrlake.sources.opening import opening_digest
 from ehrlake.sources.options import ReadOptions
@@ -57,16 +58,17 @@ def _unseen(group: list[Load], in_lake: dict[tuple[str, str], str]) -> list[Load
 
 def _refuse_two_forms(loads: Sequence[Load]) -> None:
     """person.csv beside person.parquet is one table twice, and reading both would double it."""
-    seen: dict[tuple[str, PurePath, str], str] = {}
+    seen: dict[tuple[str, str], str] = {}
     for load in loads:
         source = load.conformer.raw.source
-        path = PurePath(source.label)
-        if source.form != "frame" and not any(s[1:].isdigit() for s in path.suffixes):
-            other = seen.setdefault(
-                (load.table, path.parent, source.names[0].lower()), source.label
-            )
-            if other != source.label and source.form != "sheet":
+        if source.form in ("text", "parquet"):
+            stem = re.sub(r"(\.[a-z][a-z0-9]{1,6})$", "", _uncompressed(source).lower())
+            if (other := seen.setdefault((load.table, stem), source.label)) != source.label:
                 raise EhrlakeError(
                     f"{other} and {source.label} look like two forms of one table, and reading "
                     "both would double its rows. Move one away, or name the files to read."
                 )
+
+
+def _uncompressed(source: Source) -> str:
+    return source.label[: len(source.label) - len(source.compression or "")]

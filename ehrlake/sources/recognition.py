@@ -141,6 +141,7 @@ def _columns_met(layout: Layout, examined: Sequence[_Examined]) -> int:
 def _choose(
     source: Source, raw: RawTable | EhrlakeError | None, candidates: list[Candidate], layout: Layout
 ) -> Recognised:
+    foreign = [c for c in candidates if c.layout not in (layout, OMOP) and not c.table.accessory]
     candidates = [c for c in candidates if c.layout in (layout, OMOP)]
     named = [c for c in candidates if c.naming != _UNNAMED]
     if raw is None:
@@ -157,6 +158,11 @@ def _choose(
         fitting.sort(key=lambda c: (c.depth, c.layout is not layout, c.naming))
         if fitting[0].naming != _UNNAMED or fitting[0].table.anywhere or len(fitting) == 1:
             return Recognised(source, raw, fitting[0].layout, fitting[0].table)
+    if other := next((c.layout for c in foreign if _fits(raw, c)), None):
+        raise EhrlakeError(
+            f"{source.label} is in the layout of {other.title}, and other files in that of "
+            f"{layout.title}. Ingest one layout at a time."
+        )
     if not named:
         return Recognised(source)
     nearest = min(named, key=lambda c: (c.depth, c.naming, c.layout is not layout))

@@ -2,12 +2,15 @@
 
 import codecs
 from collections.abc import Callable, Iterator
+from math import inf
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.sources.files import Source
 from ehrlake.sources.options import MOST_LINE_BYTES
 
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NARROW = ["utf_8", "cp1252"]
 
 
 def chunks(
@@ -68,7 +71,11 @@ def _encoding(source: Source, chunk: bytes) -> str:
 
     end = chunk.rfind(b"\n") if b"\n" in chunk else len(chunk)
     sample = chunk[: end + end % 2] if chunk[end:].isascii() else chunk
-    match = from_bytes(sample, cp_isolation=_USUAL_ENCODINGS).best()
+    usual = _WIDE if b"\0" in chunk[:4] or chunk.startswith(_WIDE_MARKS) else _NARROW
+    # Units and codes look like noise to the library, so none is ruled out as such, and valid
+    # UTF-8 is taken before whatever looks more like prose.
+    matches = from_bytes(sample, cp_isolation=usual, threshold=inf, preemptive_behaviour=False)
+    match = next((one for one in matches if one.encoding == "utf_8"), matches.best())
     if match is None:
         raise EhrlakeError(
             f"{source.label} is not text in UTF-8, UTF-16 or cp1252. If it is text, name its "

@@ -54,6 +54,7 @@ _PARTS = (
     "year", "month", "day", "hour", "minute", "second", "fraction", "half", "sign", "offset_hour",
     "offset_minute",
 )  # fmt: skip
+OTHER_ORDER = "does not fit the order"
 _MICROSECONDS_A_DAY = 86_400_000_000
 _NOT_A_DATE = "is not a date in a form that ehrlake reads, such as 2020-01-31 13:00:00"
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # Years 1 to 9999, in days from 1970.
@@ -127,7 +128,7 @@ def _parse(cells: pa.Array, kind: pa.DataType, order: DateOrder, earliest: int |
     swap = either & (chosen == "mdy" or (chosen is None and month > 12))
     day, month = np.where(swap, month, day), np.where(swap, day, month)
     reversed_order = either & (month > 12) & (month <= 31) & (day <= 12)
-    mixed = f"does not fit the order {chosen} in which the file is read (--date-order sets it)"
+    mixed = f"{OTHER_ORDER} {chosen} in which the file is read (--date-order sets it)"
     faults.append(Fault(pa.array(reversed_order), mixed))
 
     short = _mask(pc.equal(pc.binary_length(parts["year"]), 2))

@@ -37,7 +37,9 @@ def sheets(source: Source, options: ReadOptions) -> list[Source]:
     @cache
     def as_text(name: str) -> bytes:
         try:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
         except CalamineError as error:
             raise failed(error) from None
         text = io.StringIO()

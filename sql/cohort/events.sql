@@ -4,8 +4,7 @@ SELECT
     plausible(history.value * factor + shift, low, high, from_age, born, time) AS value,
     history.value IS NOT NULL AS has_number,
     factor IS NOT NULL AS convertible,
-    token, underlying, unit, censored, abnormal, assumed
+    in_window, spelling, token_number, is_lab, censored, abnormal, assumed
 FROM history
-JOIN at_risk USING (person_id)
 JOIN meaning USING (variant)
 WHERE in_cohort

@@ -1,9 +1,11 @@
--- One row per event in the history of a person at risk, reduced to numbers.
+-- One row per event of $domains in the history of a person at risk, reduced to numbers.
 -- A reading is abnormal by its flag, else by its coded or written result, else by its reference
 -- range, whose ends are normal. Visits and flags are only read if $keep_events.
 SELECT
-    person_id, variant, time, value,
-    coalesce(list_contains($censoring, operator_concept_id), false) AS censored,
+    person_id, variant, time, value, in_cohort,
+    time >= window_start AS in_window,
+    born::DATE AS born,
+    operator_concept_id IS NOT NULL AND list_contains($censoring, operator_concept_id) AS censored,
     CASE WHEN $keep_events THEN visit_id END AS visit_id,
     $keep_events AND coalesce(
         CASE
@@ -19,4 +21,4 @@ SELECT
         false
     ) AS abnormal
 FROM history_event
-SEMI JOIN at_risk USING (person_id)
+WHERE list_contains($domains::VARCHAR[], domain)

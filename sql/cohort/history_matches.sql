@@ -12,5 +12,5 @@ SELECT
     count(DISTINCT person_id) AS persons
 FROM history
 JOIN wanted USING (variant)
-SEMI JOIN persons USING (person_id)
+WHERE in_cohort
 GROUP BY concept_set

@@ -4,10 +4,9 @@ WITH used AS (
     SELECT
         variant,
         count(*) AS events,
-        bool_or(time >= window_start) AS in_window,
+        bool_or(in_window) AS in_window,
         bool_or(in_cohort) AS in_cohort
     FROM history
-    JOIN at_risk USING (person_id)
     GROUP BY variant
 )
 SELECT coding.* EXCLUDE (events), used.* EXCLUDE (variant) FROM coding JOIN used USING (variant)

@@ -1,5 +1,5 @@
--- The rows of events.parquet: one per history event, by person and time, ties by visit, code and
--- value. An event is in its own visit, else in one that covers it, else in a visit of its own day.
+-- One row per history event, by person and time, ties by visit, code and value. Text is added after
+-- the sort. An event is in its own visit, else in one that covers it, else in one of its own day.
 -- A lab bears its token at its first abnormal reading in a visit.
 WITH placed AS NOT MATERIALIZED (
     SELECT
@@ -11,8 +11,7 @@ WITH placed AS NOT MATERIALIZED (
             -(1::BIGINT << 62) - ((events.person_id & ((1::BIGINT << 39) - 1)) << 22)
                 - (events.time::DATE - DATE '0001-01-01')
         ) AS visit_id,
-        events.time, token, code, underlying, measurement, value, unit, abnormal,
-        coalesce(token ^@ 'l_', false) AS is_lab
+        events.time, spelling, value, token_number, abnormal, is_lab
     FROM events
     LEFT JOIN visit ON visit.person_id = events.person_id AND visit.visit_id = events.visit_id
     LEFT JOIN stray_visit
@@ -24,14 +23,11 @@ marked AS (
     SELECT
         *,
         row_number() OVER (
-            PARTITION BY person_id, visit_id, token ORDER BY time, code, value, measurement, unit
+            PARTITION BY person_id, visit_id, token_number ORDER BY time, spelling, value
         ) = 1
     FROM placed
     WHERE abnormal AND is_lab
 )
-SELECT
-    person_id, visit_id, time,
-    CASE WHEN bears_token THEN token END AS token,
-    code, underlying, measurement, value, unit
+SELECT person_id, visit_id, time, spelling, value, bears_token
 FROM marked
-ORDER BY person_id, time, visit_id, code, value, measurement, bears_token, unit
+ORDER BY person_id, time, visit_id, spelling, value, bears_token

@@ -1,4 +1,4 @@
--- One row per measurement that has numbers, from `window_start` on, which were not simply taken.
+-- One row per measurement that has numbers in the window which were not simply taken.
 WITH by_person AS (
     SELECT
         measurement,
@@ -7,9 +7,8 @@ WITH by_person AS (
         count_if(NOT convertible) AS unconvertible,
         count_if(convertible AND value IS NULL) AS implausible
     FROM events
-    JOIN persons USING (person_id)
     WHERE has_number AND (assumed OR events.censored OR value IS NULL)
-        AND measurement IS NOT NULL AND time >= window_start
+        AND measurement IS NOT NULL AND in_window
     GROUP BY measurement, person_id
 )
 SELECT

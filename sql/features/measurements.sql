@@ -1,10 +1,10 @@
 -- One row per person and measurement with a reading from `window_start` on, inclusive.
+-- `cell` is its place in a matrix of measurements by persons; one key groups faster than two.
 -- `events` is history only, and its values are usable ones in the canonical unit, or null.
 -- The sum is taken in whole multiples of 2^-56, so that it is the same in any order of rows.
 -- Of readings at the same time, the highest is the last.
 SELECT
-    row,
-    measurement,
+    measurement * rows + row AS cell,
     count(*)::INTEGER AS "count",
     sum((value * 2.0::DOUBLE ** 56)::HUGEINT)::DOUBLE / 2.0::DOUBLE ** 56 / count(value) AS "mean",
     min(value) AS "min",
@@ -13,4 +13,4 @@ SELECT
 FROM events
 JOIN persons USING (person_id)
 WHERE measurement IS NOT NULL AND time >= window_start
-GROUP BY row, measurement
+GROUP BY cell

@@ -1,9 +1,12 @@
 -- The rows of recorded_event, each once, with the vocabulary, code and name of its concept: the
 -- standard one if `concept` has it, else the source's. With neither, `code` is the source value.
-WITH named AS (
+WITH named AS MATERIALIZED (
     SELECT concept_id, min((vocabulary_id, concept_code, concept_name)) AS naming
     FROM concept
-    WHERE concept_id <> 0
+    -- A vocabulary has millions of concepts, and a lake's events use thousands.
+    WHERE concept_id <> 0 AND concept_id IN (
+        SELECT concept_id FROM recorded_event UNION SELECT source_concept_id FROM recorded_event
+    )
     GROUP BY concept_id
 )
 SELECT

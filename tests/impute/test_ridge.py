@@ -49,7 +49,7 @@ def badly_scaled(table):
 
 def hardly_observed(table):
     table = with_gaps(table)
-    table[6:300, 3] = table[1:300, 4] = np.nan
+    table[6:300, 3] = table[1:, 4] = np.nan
     return table
 
 

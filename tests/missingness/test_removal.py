@@ -253,6 +253,7 @@ def test_a_history_survives_pickling_and_reuse():
     assert (remove_events(copy, "mnar", 0.4, 1, DEFAULTS).keep != first).any()
 
 
+@pytest.mark.slow
 def test_one_visit_with_a_million_events():
     persons = persons_of(1)
     events = events_of(persons, visits=1, sizes=(10**6, 10**6), tokens=30_000)

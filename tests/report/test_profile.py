@@ -96,6 +96,18 @@ def test_small_groups_are_merged_and_small_remainders_are_not_given_away(profile
     ]
 
 
+def test_a_minor_group_of_small_cells_is_merged_so_that_it_hides_no_other(tmp_path):
+    sexes = ["F"] * 600 + ["M"] * 400 + [""] * 30
+    profile = profile_of(
+        tmp_path,
+        person=[{"person_id": n, "gender_source_value": sex} for n, sex in enumerate(sexes)],
+        measurement=[reading(number, "glucose", 1) for number in range(0, len(sexes), 2)],
+    )
+    by_sex = protected_profile(profile, 21)["Persons with at least one record, by sex"]
+    assert by_sex.column_names[2:] == ["male and unknown", "female"]
+    assert by_first(by_sex)["glucose"] == ["50%", "49%", "50%"]
+
+
 def test_nothing_that_few_persons_have_is_shown_anywhere(profile, tmp_path):
     def shown(min_cell):
         page, images = page_text(profile, tmp_path / "profile.html", min_cell)
@@ -118,6 +130,7 @@ def test_the_page_is_one_file_in_which_text_stays_text(profile, tmp_path):
     assert "25% of the group “female” and 100% of the group “male”" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("min_cell", [0, 21])
 @pytest.mark.parametrize(
     "tables",

@@ -44,6 +44,17 @@ MEANINGS = [
     ("PROCEDURE//ICD//9//0039", None, "procedure", "ICD9Proc", "0039"),
     ("PROCEDURE//ICD//10//009600Z", None, "procedure", "ICD10PCS", "009600Z"),
     ("LAB//50912//mg/dL", 1.0, "measurement", "MIMIC item", "50912"),
+    ("DIAGNOSIS//ICD//9CM//25000", None, "condition", "ICD9CM", "25000"),
+    ("PROCEDURE//ICD//9CM//0039", None, "procedure", "ICD9Proc", "0039"),
+    ("LAB//RESULT//50912//mg/dL", 1.0, "measurement", "MIMIC item", "50912"),
+    ("LAB//SPECIMEN_COLLECTED//50912//STAT", None, None, None, None),
+    ("ICU_CHART//220045//bpm", 80.0, "measurement", "MIMIC item", "220045"),
+    ("INFUSION//START//221906//mL/h", 2.0, "drug", "MEDS", "INFUSION//START//221906//mL/h"),
+    ("INFUSION//END//221906//mL", 9.0, None, None, None),
+    ("INFUSION_END//221906", 9.0, None, None, None),
+    ("MEDICATION//START//Aspirin//00904404073", None, "drug", "MIMIC drug", "Aspirin"),
+    ("MEDICATION//END//Aspirin//00904404073", None, None, None, None),
+    ("MEDICATION//Nicotine Patch//Removed//00067512614", None, None, None, None),
     ("LAB//211//mg/dL", 1.0, "measurement", "MEDS", "LAB//211//mg/dL"),
     ("MEDICATION//START//Aspirin", None, "drug", "MIMIC drug", "Aspirin"),
     ("MEDICATION//Senna//Administered", None, "drug", "MIMIC drug", "Senna"),
@@ -128,7 +139,7 @@ def test_units_come_from_the_code_and_unk_is_none(tmp_path):
     table = data(
         (1, BORN, "MEDS_BIRTH"),
         (1, at(1), "DIAGNOSIS//ICD//9//25000"),
-        (1, at(1), "LAB//50983//mEq/L", 140.3),
+        (1, at(1), "LAB//RESULT//50983//mEq/L", 140.3),
         (1, at(1), "LAB//226531//UNK", 200.0),
         (1, at(1), "LAB//50912//mg/dL", None, "<0.5"),
         (1, at(1, 0), "Height (Inches)", None, "65.5"),
@@ -177,6 +188,12 @@ def test_the_domain_column_settles_any_vocabulary(tmp_path):
         ("measurement", "Site lab", "K//serum", "mmol/L", "low"),
         ("procedure", "SNOMED", "80146002", None, None),
     ]
+
+
+def test_a_data_set_made_from_omop_keeps_its_visits_and_units(tmp_path):
+    table = data((1, at(1), "LOINC//1751-7", 40.0), unit=[8636], visit_occurrence_id=[7])
+    query = "SELECT visit_id, unit_concept_id FROM event"
+    assert rows(meds_lake(tmp_path, table), query) == [(7, 8636)]
 
 
 def test_visits_run_from_admission_to_discharge(tmp_path):

@@ -21,7 +21,8 @@ from ehrlake.experiment.analysis.rows import (
 from ehrlake.experiment.runs import Key
 from ehrlake.metrics import TREND_METRICS, Bootstrap, paper_trend, percentile_interval
 from ehrlake.metrics.intervals import ALPHA
-from ehrlake.metrics.trends import AdjustedTrend, line
+from ehrlake.metrics.permutation import AdjustedTrend
+from ehrlake.metrics.trends import line
 
 _AT = positions(TREND_METRICS)
 

@@ -7,8 +7,8 @@ from ehrlake.sources.layouts.common import EVENTS, PERSON, WHOLE_EVENT, stated_c
 
 _BEFORE_0_3 = {"patient_id": "subject_id"}
 # The standard leaves the types of further columns open, so these are read as text.
-_EXTENSIONS = "unit visit_id hadm_id interpretation domain race insurance"
-_KEYS = ("sources/meds/code_meaning", "sources/meds/visit_key")
+_EXTENSIONS = "unit visit_id hadm_id visit_occurrence_id interpretation domain race insurance"
+_KEYS = ("sources/meds/used_code", "sources/meds/code_meaning", "sources/meds/visit_key")
 # SNOMED has codes of every domain.
 _VOCABULARIES = {
     **dict.fromkeys(("ICD9CM", "ICD10CM", "ICD10"), "condition"),

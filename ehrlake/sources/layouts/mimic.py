@@ -8,6 +8,7 @@ from ehrlake.sources.layouts.common import PERSON, stated_concepts
 
 _STAY = "subject_id:integer hadm_id:integer"
 _RESULT = "itemid:integer charttime:datetime value valuenum:number valueuom"
+_KEYS = ("sources/mimic/stay", "sources/mimic/item")
 _MAPPED = (
     "concept", "condition_occurrence", "death", "drug_exposure", "measurement",
     "payer_plan_period", "procedure_occurrence", "visit_occurrence",
@@ -66,7 +67,8 @@ def _layout(name: str, title: str, *tables: SourceTable) -> Layout:
         name,
         title,
         tables,
-        steps=("sources/mimic/stay", *own, "sources/mimic/stated_person"),
+        steps=(*_KEYS, *own, "sources/mimic/stated_person"),
+        small=_KEYS,
         shared=(PERSON, *(f"sources/mimic/{table}" for table in _MAPPED)),
         lookups=stated_concepts,
     )

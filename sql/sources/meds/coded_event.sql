@@ -1,7 +1,7 @@
 -- One row per row of the data, with the meaning of its code. A row's own domain and unit come first.
 SELECT
     data.subject_id AS person_id,
-    visit_occurrence_id,
+    visit_key.visit_occurrence_id,
     time,
     fact,
     coalesce(stated, text_value) AS stated,
@@ -19,11 +19,14 @@ SELECT
     ) AS value,
     text_value,
     coalesce(nullif(data.unit, 'UNK'), meaning.unit) AS unit,
-    unit_concept_id,
+    -- Data sets that were made from OMOP have the unit's concept id here.
+    coalesce(unit_concept_id, if(length(data.unit) >= 4, try_cast(data.unit AS BIGINT), NULL))
+        AS unit_concept_id,
     interpretation,
     race,
     insurance
 FROM source.data
 JOIN code_meaning AS meaning USING (code)
 LEFT JOIN visit_key
-    ON visit_key.subject_id = data.subject_id AND visit = coalesce(visit_id, hadm_id)
+    ON visit_key.subject_id = data.subject_id
+    AND visit = coalesce(visit_id, hadm_id, data.visit_occurrence_id)

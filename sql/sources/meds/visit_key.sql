@@ -1,4 +1,4 @@
--- One row per visit that events name, in visit_id or else hadm_id. A whole number stays as it is,
+-- One row per visit that events name, in any of three columns. A whole number stays as it is,
 -- unless two subjects share it, as they do where each subject's visits count from 1.
 SELECT
     subject_id,
@@ -10,5 +10,8 @@ SELECT
         try_cast(visit AS BIGINT),
         local_id('MEDS visit', subject_id || ' ' || visit)
     ) AS visit_occurrence_id
-FROM (SELECT DISTINCT subject_id, coalesce(visit_id, hadm_id) AS visit FROM source.data)
+FROM (
+    SELECT DISTINCT subject_id, coalesce(visit_id, hadm_id, visit_occurrence_id) AS visit
+    FROM source.data
+)
 WHERE visit IS NOT NULL

@@ -11,8 +11,7 @@ codes AS (
     UNION ALL
     SELECT 'Measurement', 'MIMIC item', itemid::VARCHAR, label FROM source.d_items
     UNION ALL
-    SELECT 'Measurement', 'MIMIC item', itemid::VARCHAR, NULL
-    FROM (SELECT itemid FROM source.labevents UNION SELECT itemid FROM source.chartevents)
+    SELECT 'Measurement', 'MIMIC item', code, NULL FROM item
     UNION ALL
     SELECT DISTINCT 'Measurement', if(loinc IS NULL, 'MIMIC omr', 'LOINC'),
         coalesce(loinc, result_name), result_name

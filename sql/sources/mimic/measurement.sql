@@ -11,18 +11,19 @@ SELECT
     ref_range_lower AS range_low,
     ref_range_upper AS range_high,
     hadm_id AS visit_occurrence_id,
-    itemid::VARCHAR AS measurement_source_value,
-    local_id('MIMIC item', itemid) AS measurement_source_concept_id,
+    code AS measurement_source_value,
+    source_concept_id AS measurement_source_concept_id,
     valueuom AS unit_source_value,
     value AS value_source_value,
     if(lower(flag) = 'abnormal', 'abnormal', NULL) AS interpretation
 FROM source.labevents
+LEFT JOIN item USING (itemid)
 UNION ALL
 SELECT
     NULL, subject_id, 0, charttime, if(error = 1, NULL, valuenum), NULL, NULL, NULL, hadm_id,
-    itemid::VARCHAR, local_id('MIMIC item', itemid), valueuom,
-    if(error = 1, concat('error: ', value), value), NULL
+    code, source_concept_id, valueuom, if(error = 1, concat('error: ', value), value), NULL
 FROM source.chartevents
+LEFT JOIN item USING (itemid)
 UNION ALL
 SELECT
     NULL, subject_id, coalesce(concept_id, 0), chartdate::TIMESTAMP, result_value, unit_concept_id,

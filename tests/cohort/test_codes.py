@@ -1,0 +1,145 @@
+"""Concept sets, tokens, visits and groups on untidy records."""
+
+import pytest
+
+from ehrlake.cohort import find_concepts, token_names
+from ehrlake.cohort.sequences import frequent_tokens, sequences
+from ehrlake.study import SequenceSettings
+from tests.cohort.records import CREATININE, MALE, SODIUM, Records, by_person, extracted, study_at
+
+THEN = "2020-01-01"
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    records = Records().person(*range(1, 13))
+    records.person(1, born=None, sex=0)  # Repeated, and less complete.
+    records.person(13, sex=MALE, born="1966-01-02", race_concept_id=8527)
+    records.person(14, race_concept_id=8516, ethnicity_concept_id=38003563)
+    records.payer(13, "2019-01-01", "Medicaid").payer(13, "2020-01-01", "Self Pay")
+    records.payer(13, "2020-06-01", "???").payer(13, "2021-01-02", "Medicare")
+    for time, answer in (("2019-01-01", "354**"), ("2021-01-01", "100**")):
+        zip_code = {"observation_source_concept_id": 1585250, "value_as_string": answer}
+        records.add("observation", person_id=13, observation_date=time, **zip_code)
+    for zip3, income in ((354, 41000.0), (354, 41000.0), (100, 90000.0)):
+        records.add("zip3_ses_map", zip3=zip3, median_income=income)
+
+    records.concept("ICD9CM", "250", "Diabetes mellitus")
+    records.diagnosis(1, THEN, "250.02").diagnosis(2, THEN, "E119", vocabulary=None)
+    records.diagnosis(3, THEN, "V43.5", vocabulary="ICD10CM").diagnosis(4, THEN, "V43.5")
+    records.diagnosis(3, THEN, "E87.6", vocabulary="ICD10CM").diagnosis(4, THEN, "E876")
+    records.diagnosis(5, THEN, "786.50").diagnosis(5, THEN, "R07.9", vocabulary="ICD10CM")
+    records.diagnosis(5, THEN, "Z79.4", vocabulary="ICD10CM").diagnosis(12, THEN, "0250")
+    records.add("concept_ancestor", ancestor_concept_id=201820, descendant_concept_id=555)
+    records.add(
+        "condition_occurrence", person_id=6, condition_concept_id=555, condition_start_date=THEN
+    )
+    records.drug(7, THEN, "Nystatin").drug(8, THEN, "ATORVASTATIN40mg").drug(
+        9, THEN, None, concept=1539403
+    )
+    records.add("concept", **records.rows["concept"][1] | {"concept_name": "Twice"})
+
+    records.visit(10, 1, "2020-01-01 08:00", "2020-01-09").visit(10, 2, "2020-01-03", "2020-01-03")
+    records.visit(10, 1, "2020-01-01 08:00", "2020-01-09")
+    ranged = {"range_low": 0.5, "range_high": 1.2, "measurement_id": 7}
+    records.reading(10, "2020-01-01", 1.2, **ranged).reading(
+        10, "2020-01-02", 1.3, visit=1, **ranged
+    )
+    records.reading(10, "2020-01-03", 0.4, visit=2, **ranged)
+    records.reading(10, "2020-01-05", 3, visit=404, **ranged)
+    records.reading(10, "2020-02-01 09:00", 3, interpretation="normal", **ranged)
+    records.reading(10, "2020-02-01 10:00", 1, interpretation="high", **ranged)
+    records.reading(10, "2020-02-02", None, SODIUM, value_source_value="High")
+    return records.lake(tmp_path_factory.mktemp("codes"))
+
+
+@pytest.fixture(scope="module")
+def cohort(lake):
+    study = study_at(
+        "2021-01-01",
+        features={
+            "person": ["age", "sex", "median_income"],
+            "conditions": ["diabetes", "fluid_or_acid_base_disorder", "car_accident"],
+            "drugs": ["statin"],
+        },
+        concepts={"car_accident": {"icd10": ["v43"]}},
+        simulate={"underlying": ["fluid_or_acid_base_disorder"]},
+    )
+    return extracted(lake, study)
+
+
+def having(cohort, column):
+    return [person for person, flag in by_person(cohort.features, column).items() if flag]
+
+
+def test_sets_match_by_prefix_source_value_and_descendant(cohort):
+    assert having(cohort, "diabetes") == [1, 2, 6]
+
+
+def test_icd_codes_are_keyed_by_version(cohort):
+    assert having(cohort, "car_accident") == having(cohort, "fluid_or_acid_base_disorder") == [3]
+    underlying = cohort.events().filter(cohort.events()["underlying"])
+    assert by_person(underlying, "token") == {3: "d_E87"}
+
+
+def test_drugs_match_by_whole_name_and_are_unknown_without_any(cohort):
+    flags = by_person(cohort.features, "statin")
+    assert {person: flag for person, flag in flags.items() if flag is not None} == {
+        7: 0,
+        8: 1,
+        9: 1,
+    }
+
+
+def test_tokens(cohort):
+    tokens = sequences(cohort.events()).group_by("person_id").agg("token").collect()
+    assert {person: sorted(found) for person, found in tokens.iter_rows() if person != 10} == {
+        1: ["d_250"],
+        2: ["d_E11"],
+        3: ["d_E87", "d_V43"],
+        4: ["c_V435", "d_E876"],
+        5: ["c_Z794", "s_78650", "s_R079"],
+        6: ["d_555"],
+        7: ["p_nystatin"],
+        8: ["p_atorvastatin40mg"],
+        9: ["p_1539403"],
+        12: ["d_025"],
+    }
+    assert token_names(cohort)["d_250"] == "Diabetes mellitus"
+
+
+def test_an_abnormal_lab_is_a_token_once_in_each_visit(cohort):
+    rows = [row for row in cohort.events().to_pylist() if row["person_id"] == 10]
+    high, visits = f"l_{CREATININE}", [row["visit_id"] for row in rows]
+    assert [row["token"] for row in rows] == [None, high, high, None, None, high, f"l_{SODIUM}"]
+    assert visits[:4] == [1, 1, 2, 1]
+    assert 0 > visits[4] == visits[5] != visits[6]
+
+
+def test_rare_tokens_are_cut_by_their_number_of_visits(cohort):
+    assert frequent_tokens(cohort.events(), SequenceSettings()) == [f"l_{CREATININE}"]
+    by_kind = SequenceSettings(min_visits_by_kind={"l": 4, "c": 1})
+    assert frequent_tokens(cohort.events(), by_kind) == ["c_V435", "c_Z794"]
+
+
+def test_repeated_rows_multiply_nothing_and_lose_nothing(lake, cohort):
+    assert cohort.persons["person_id"].to_pylist() == list(range(1, 15))
+    assert by_person(cohort.persons, "age")[1] == 60
+    tables = ("measurement", "condition_occurrence", "drug_exposure")
+    assert cohort.events().num_rows == sum(lake.tables[table] for table in tables)
+
+
+def test_groups_and_area_are_as_known_at_the_index(cohort):
+    first, second = cohort.persons.select([*cohort.groups, "median_income"]).to_pylist()[-2:]
+    assert list(first.values()) == ["male", "White", "40-54", "private", 41000]
+    assert list(second.values()) == ["female", "Hispanic", "55-64", "unknown", None]
+    assert cohort.features["sex"].to_pylist()[-2:] == [1, 0]
+    assert cohort.group_order("race") == ["White", "Hispanic", "unknown"]
+
+
+def test_concepts_are_found_by_name_or_code(lake):
+    found = find_concepts(lake, "25002").select(["code", "persons", "events"]).to_pylist()
+    assert found == [{"code": "250.02", "persons": 1, "events": 1}]
+    statins = find_concepts(lake, "STATIN").select(["code", "concept_sets"]).to_pydict()
+    assert statins == {"code": ["ATORVASTATIN40mg", "Nystatin"], "concept_sets": ["statin", None]}
+    assert find_concepts(lake, "%' OR 1=1 --").num_rows == 0

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from ehrlake.metrics import (
+    FAIRNESS,
+    INDEX,
+    METRICS,
+    Sample,
+    bootstrap,
+    estimate,
+    fairness,
+    fairness_intervals,
+    percentile_interval,
+    resample_weights,
+    resampling,
+    simultaneous_intervals,
+)
+from ehrlake.metrics.intervals import sampling_reach
+from tests.metrics.scores import by_scikit_learn, by_statsmodels, scores
+
+
+def halves(labels):
+    rows = np.arange(len(labels))
+    return Sample.of(labels, [rows, rows[::2], rows[1::2]])
+
+
+@pytest.mark.parametrize("decimals", [None, 1])
+def test_each_resample_equals_scikit_learn_on_the_persons_drawn(decimals):
+    labels, probability = scores(303, decimals=decimals)
+    person, rows = np.arange(303) // 3, np.arange(50, 251)
+    weights = resample_weights(101, 130, seed=1)
+    found = bootstrap(Sample.of(labels, [np.arange(303), rows], person), probability, 0.5, weights)
+    counts = np.hstack(list(weights))
+    assert (counts.sum(axis=0) == 101).all()
+    for resample in (0, 5, 129):
+        drawn = np.repeat(rows, counts[person[rows], resample])
+        for name, expected in by_scikit_learn(labels[drawn], probability[drawn]).items():
+            assert found.values[INDEX[name], 1, resample] == pytest.approx(expected), name
+
+
+def test_resampled_calibration_is_close_to_refitting():
+    labels, probability = scores(2000)
+    weights = resample_weights(2000, 30, seed=0)
+    found = bootstrap(Sample.of(labels), probability, 0.5, weights).values[:, 0]
+    refitted = [by_statsmodels(labels, probability, w + 1e-12) for w in next(iter(weights)).T]
+    for name in refitted[0]:
+        exact = np.array([each[name] for each in refitted])
+        assert np.mean(abs(found[INDEX[name]] - exact)) < 0.06 * exact.std()
+
+
+def test_resamples_are_the_same_whether_kept_or_made_again(monkeypatch):
+    kept = resample_weights(50, 300, seed=4)
+    monkeypatch.setattr(resampling, "_MOST_BYTES_KEPT", 50 * 128)
+    remade = resample_weights(50, 300, seed=4)
+    assert (len(kept.kept), len(remade.kept)) == (3, 1)
+    assert np.array_equal(np.hstack(list(kept)), np.hstack(list(remade)))
+
+
+def covered(studies, size, resamples):
+    """How often each kind of interval holds the truth. The two halves do not differ."""
+    labels, probability = scores(400_000, seed=10**6)
+    truth = estimate(Sample.of(labels), probability, 0.5).values[:, 0]
+    hits = {"percentile": [], "influence": [], "fairness": [], "simultaneous": []}
+    for seed in range(studies):
+        labels, probability = scores(size, seed)
+        sample = halves(labels)
+        found = bootstrap(sample, probability, 0.5, resample_weights(size, resamples, seed))
+        values, cells, influence = (
+            getattr(found.estimate, name) for name in ("values", "cells", "influence")
+        )
+        low, high = percentile_interval(found.values[:, 0])
+        hits["percentile"].append((low <= truth) & (truth <= high))
+        reach = sampling_reach(sample.covariance(influence, influence)[:, 0], labels.sum())
+        hits["influence"].append(abs(values[:, 0] - truth) <= reach)
+        low, high = simultaneous_intervals(values, found.values)
+        hits["simultaneous"].append(((low.T <= truth) & (truth <= high.T)).all(axis=0))
+        low, high = fairness_intervals(cells[:, 1], cells[:, 2], *found.cells[:, 1:].swapaxes(0, 1))
+        assert len(low) == len(fairness(cells[:, 1], cells[:, 2])) == len(FAIRNESS)
+        hits["fairness"].append((low <= 0) & (high >= 0))
+    shares = {kind: np.mean(each, axis=0) for kind, each in hits.items()}
+    # The halves are equally large by design, so class imbalance has no sampling error here.
+    shares["fairness"] = np.delete(shares["fairness"], list(FAIRNESS).index("class_imbalance"))
+    assert len(shares["percentile"]) == len(METRICS)
+    return shares
+
+
+def test_intervals_cover_roughly_95_percent():
+    for kind, shares in covered(studies=120, size=600, resamples=200).items():
+        assert shares.mean() == pytest.approx(0.95, abs=0.035), kind
+
+
+@pytest.mark.slow
+def test_intervals_of_every_metric_cover_about_95_percent():
+    for kind, shares in covered(studies=1000, size=1000, resamples=500).items():
+        assert shares == pytest.approx(np.full(len(shares), 0.95), abs=0.025), kind

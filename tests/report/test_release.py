@@ -1,0 +1,134 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import pyarrow as pa
+import pytest
+
+from ehrlake.experiment.analysis import SCHEMAS, Analysis
+from ehrlake.report.disclosure import Rule, UnknownDataError
+from ehrlake.report.disclosure.release import release
+from ehrlake.study import Study
+
+KEY = {"model": "m", "imputer": "none", "oversampled": False, "mechanism": "none", "replicate": 0}
+
+
+def released(**rows):
+    tables = {
+        name: pa.Table.from_pylist([KEY | row for row in own], SCHEMAS[name])
+        for name, own in rows.items()
+    }
+    return release(Analysis("c", Study(), (), False, 0.5, **tables), Rule(21))
+
+
+def column(results, table, name):
+    return results.tables[table][name].to_pylist()
+
+
+def metric(name, tp, fn, fp, tn, group="all"):
+    return {
+        "group_by": "all" if group == "all" else "race",
+        "group": group,
+        "metric": name,
+        "value": 0.123456,
+        "n": tp + fn + fp + tn,
+        "positives": tp + fn,
+        "true_positives": tp,
+        "false_positives": fp,
+    }
+
+
+@pytest.mark.parametrize(
+    ("cells", "hidden"),
+    [
+        ((21, 21, 21, 21), set()),
+        ((13, 50, 50, 50), {"precision", "recall", "f1", "balanced_accuracy"}),
+        ((50, 13, 50, 50), {"recall", "f1", "balanced_accuracy"}),
+        ((50, 50, 13, 50), {"precision", "f1", "balanced_accuracy"}),
+        ((50, 50, 50, 13), {"balanced_accuracy"}),
+        ((10, 10, 50, 50), {"auroc", "precision", "recall", "f1", "balanced_accuracy"}),
+    ],
+)
+def test_a_metric_needs_enough_persons_in_each_cell_that_it_uses(cells, hidden):
+    metrics = ["auroc", "precision", "recall", "f1", "balanced_accuracy"]
+    rows = released(metrics=[metric(name, *cells) for name in metrics]).rows("metrics")
+    assert {row["metric"] for row in rows if row["value"] is None} == hidden
+    assert "true_positives" not in rows[0]
+
+
+def test_a_hidden_rate_comes_back_neither_by_subtraction_nor_from_another_table():
+    groups = {"all": (353, 400), "a": (13, 100), "b": (40, 100), "c": (300, 200)}
+    elsewhere = {"group_by": "race", "metric": "recall", "value": 0.5, "fewest": 40}
+    pair = {f"reference_{key}": value for key, value in metric("", 300, 200, 99, 99).items()}
+    results = released(
+        metrics=[metric("recall", *cells, 99, 99, group) for group, cells in groups.items()],
+        disparities=[elsewhere | {"group": "b"}, elsewhere | {"group": "c"}],
+        fairness=[
+            metric("equal_opportunity_difference", 40, 100, 99, 99, "b") | pair | {"reference": "c"}
+        ],
+    )
+    assert column(results, "metrics", "value") == [0.1235, None, None, 0.12]
+    assert column(results, "disparities", "value") == [None, 0.5]
+    assert column(results, "fairness", "value") == [None]
+
+
+def steps(*left):
+    removed = [None, *(a - b for a, b in pairwise(left))]
+    return [
+        {"step": f"step {number}", "persons": persons, "removed": gone}
+        for number, (persons, gone) in enumerate(zip(left, removed, strict=True))
+    ]
+
+
+def test_no_two_attrition_counts_differ_by_a_small_one():
+    results = released(attrition=steps(2000, 1513, 1500, 1500, 1000, 987))
+    assert column(results, "attrition", "persons") == [2000, None, 1500, 1500, None, 990]
+    assert column(results, "attrition", "removed") == [None, None, None, 0, None, None]
+
+
+def test_exclusions_do_not_uncover_the_rest_of_a_merged_step():
+    excluded = {"step": "step 1", "group_by": "all", "group": "all", "n": 1100, "excluded": 100}
+    results = released(attrition=steps(1113, 1000), exclusions=[excluded])
+    assert column(results, "attrition", "persons") == [None, 1000]
+    assert column(results, "exclusions", "excluded") == [100]
+
+
+def test_a_few_exclusions_cannot_be_had_from_the_persons_before_them():
+    excluded = {"step": "s", "group_by": "all", "group": "all", "n": 1013, "excluded": 13}
+    (row,) = released(exclusions=[excluded]).rows("exclusions")
+    assert [value for value in row.values() if not isinstance(value, str)] == [1000, None, None]
+
+
+def test_a_line_through_three_strata_goes_when_one_of_them_is_small():
+    line = {"metric": "auroc", "slope": 0.1, "n": 900, "positives": 400}
+    large = metric("auroc", 99, 99, 99, 99) | {"low": 0, "high": 0}
+    for strata, high, slope in ((3, 0, 0.1), (3, 2, None), (9, 2, 0.1)):
+        results = released(
+            trends=[line], slopes=[line | {"strata": strata}], strata=[large | {"high": high}]
+        )
+        assert column(results, "trends", "slope") == [slope]
+
+
+def test_an_edge_needs_enough_known_persons():
+    edges = [{"parent": str(n), "importance": 0.5, "persons": n} for n in (20, 21, None)]
+    assert column(released(graph=edges), "graph", "parent") == ["21"]
+
+
+def test_a_table_or_column_without_a_rule_is_refused():
+    class Wider(Analysis):
+        def tables(self):
+            return super().tables() | {"persons": pa.table({"person_id": [1]})}
+
+    with pytest.raises(UnknownDataError, match="persons"):
+        release(Wider("c", Study(), (), False, 0.5), Rule(21))
+    plain = Analysis("c", Study(), (), False, 0.5)
+    wider = replace(plain, graph=plain.graph.append_column("who", pa.array([], pa.int64())))
+    with pytest.raises(UnknownDataError, match="who"):
+        release(wider, Rule(21))
+
+
+def test_nothing_changes_with_the_rule_off(imputation_study):
+    private = imputation_study.private
+    results = release(private, Rule(0))
+    assert column(results, "metrics", "value") == private.metrics["value"].to_pylist()
+    assert column(results, "baseline", "n") == private.baseline["n"].to_pylist()
+    assert all(set(table["hidden"].to_pylist()) <= {""} for table in results.tables.values())

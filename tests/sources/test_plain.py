@@ -1,0 +1,121 @@
+"""Plain tables."""
+
+import io
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+
+from ehrlake import progress
+from ehrlake.errors import EhrlakeError
+from ehrlake.sources import ReadOptions, read_table
+from tests.sources.extracts import write
+
+TABLE = {
+    "id": [1, 2, 9007199254740],
+    "Body mass": [22.5, None, 1250.75],
+    "code": ["0389", "250.0", "250.00"],
+    "city": ["Zürich", "NA", None],
+}
+CLEAN = "id,Body mass,code,city\n1,22.5,0389,Zürich\n2,,250.0,NA\n9007199254740,1250.75,250.00,\n"
+
+
+def read(folder, content, name="table.csv", text=(), **options):
+    path = write(folder, {name: content}) / name
+    return read_table(path, ReadOptions(**options), text=text).to_pydict()
+
+
+def workbook(**sheets):
+    book, content = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+ROWS = [list(TABLE), *zip(*TABLE.values(), strict=True)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("22.5", "22,5").replace("1250.75", "1.250,75"),
+        "Cohort of 2020,,,\nExported:,today,,\n\n" + CLEAN + "Total,1273.25,,\n",
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("ü", "u\u0308"),
+        pd.DataFrame(TABLE).to_csv(),
+    ],
+    ids=["clean", "utf-16", "semicolons", "title and total", "spaces", "accents", "pandas index"],
+)
+def test_text_files_give_the_same_table(tmp_path, content):
+    assert read(tmp_path, content) == TABLE
+
+
+def test_workbooks_parquet_and_frames_give_the_same_table(tmp_path):
+    assert read(tmp_path, workbook(Notes=[["About"], ["this"]], Data=ROWS), "t.xlsx") == TABLE
+    assert read(tmp_path, pd.DataFrame(TABLE, index=[5, 3, 9]).to_parquet(), "t.parquet") == TABLE
+    assert read_table(pl.DataFrame(TABLE)).to_pydict() == TABLE
+    assert read_table(pd.DataFrame(TABLE).astype({"city": "category"})).to_pydict() == TABLE
+
+
+def test_a_workbook_with_two_tables_asks_which(tmp_path):
+    content = workbook(First=[["a", "b"], [1, 2]], Second=ROWS)
+    with pytest.raises(EhrlakeError, match=r"'First', 'Second'.*--sheet"):
+        read(tmp_path, content, "t.xlsx")
+    assert read(tmp_path, content, "t.xlsx", sheet="Second") == TABLE
+
+
+def test_one_word_anywhere_makes_a_column_text_and_is_pointed_out(tmp_path, capsys):
+    with progress.shown():
+        table = read(tmp_path, "a,b\n" + "1,2\n" * 5000 + "1.5,high\n")
+    assert (table["a"][-2:], table["b"][-2:]) == ([1.0, 1.5], ["2", "high"])
+    assert "line 5002, column b: 'high' is not a number" in capsys.readouterr().err
+
+
+def test_named_columns_and_overlong_ids_stay_text(tmp_path):
+    table = read(tmp_path, "a,b\n1.0,12345678901234567890\n2.50,1\n", text=["a"])
+    assert table == {"a": ["1.0", "2.50"], "b": ["12345678901234567890", "1"]}
+
+
+def test_the_mark_that_numeric_columns_use_for_missing_holds_for_text_too(tmp_path):
+    assert read(tmp_path, "x,sex\nNA,F\n2,NA\n") == {"x": [None, 2], "sex": ["F", None]}
+
+
+def test_a_category_called_none_is_kept(tmp_path):
+    table = read(tmp_path, "x,drug,pain\n1,None,None\n2,None,Mild\n")
+    assert table["pain"] == ["None", "Mild"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b\n1,2\n3\n", "line 3.*1 value"),
+        ("a,b,a\n1,2,3\n", "more than one column called 'a'"),
+        ("age,mass\nyears,kg\n1,2\n3,4\n", "line 2.*units"),
+        ("a;b\n1.234;2\n", "--decimal"),
+        ("a,b\n(2.5),2\n1,1\n", "line 2, column a.*minus sign"),
+        ("a,b\n", "no rows"),
+        ("", "is empty"),
+    ],
+)
+def test_what_could_be_misread_is_refused(tmp_path, content, message):
+    with pytest.raises(EhrlakeError, match=message):
+        read(tmp_path, content)
+
+
+def test_nhanes_is_read_as_pandas_reads_it(public_data):
+    path = public_data / "nhanes_2017_2018" / "NHANES_data_2017-2018.tsv"
+    expected = pd.read_csv(
+        path, sep="\t", low_memory=False, keep_default_na=False,
+        na_values=[""],
+    )  # fmt: skip
+    table = read_table(path).to_pandas()
+    assert table.shape == (8366, 198)
+    numeric = expected.select_dtypes("number")
+    pd.testing.assert_frame_equal(table.select_dtypes("number"), numeric, rtol=1e-14, atol=0)
+    assert table.isna().equals(expected.isna())
