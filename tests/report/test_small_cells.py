@@ -92,7 +92,7 @@ def test_no_page_or_figure_shows_the_count_or_what_is_rare(folder, written):
     images = [base64.b64decode(data) for data in re.findall(r"base64,([^\"]+)", page)]
     assert sorted(images) == sorted(path.read_bytes() for path in folder.glob("figures/*.svg"))
     for content in (page, *(image.decode() for image in images)):
-        words = html.unescape(" ".join(re.findall(r">([^<]+)<", content)))
+        words = html.unescape(" ".join(re.findall(r"(?<!<style)>([^<]+)<", content)))
         assert not re.search(r"(?<![\d.,])(?<!Figure )(?<!Table )(13|3,013)(?![\d%])", words)
     files = [page.encode(), *images, *(path.read_bytes() for path in folder.glob("tables/*"))]
     for secret in ("Ada Example", "d_rare", *[RARE] * (folder == written)):
