@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 TABLE, FITTING, REMOVAL = "A plain table", "Fitting", "Removing data"
 REPORTING, RUNNING = "Reporting", "Running"
-Text, Texts, Count = str | None, list[str] | None, int | None
+Text = str | None
+Texts = list[str] | None
+Count = int | None
 
 
 def demo(

@@ -43,7 +43,8 @@ class Experiment:
         """Who leaves the study because removal emptied their record."""
         if self.plan.study.simulate.emptied == "keep":
             return np.zeros(len(rows), dtype=bool)
-        return (records.sizes[rows] == 0) & (fold.source.whole.sizes[rows] > 0)
+        emptied: Mask = (records.sizes[rows] == 0) & (fold.source.whole.sizes[rows] > 0)
+        return emptied
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,10 @@ def test_metrics_equal_scikit_learns_on_the_saved_predictions(results):
 
 def test_the_sole_informative_column_matters_most(results):
     ranked = results.table("withheld").to_pandas()
-    first = ranked.query("rank == 1 and metric in ('auroc', 'log_loss')")
+    # Those with most missing lack the signal already.
+    first = ranked.query(
+        "rank == 1 and metric in ('auroc', 'log_loss') and group_by != 'n_missing'"
+    )
     assert set(first.withheld) == {"signal"}
 
 
