@@ -90,7 +90,7 @@ class ConceptSet(BaseModel):
 @cache
 def catalogue() -> Mapping[str, ConceptSet]:
     """The built-in concept sets. Those with a unit are measurements."""
-    sets = {}
+    sets: dict[str, ConceptSet] = {}
     for part in ("measurements", "conditions", "drugs"):
         text = files(__package__).joinpath(f"{part}.toml").read_text(encoding="utf-8")
         sets |= {name: ConceptSet(**keys) for name, keys in tomllib.loads(text).items()}

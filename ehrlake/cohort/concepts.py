@@ -51,7 +51,7 @@ def domains_of(connection: Connection, names: Iterable[str]) -> list[str]:
     return [domain for (domain,) in connection.execute(query, [list(names)]).fetchall()]
 
 
-def _entries(member: ConceptSet) -> Iterator[dict[str, str | int]]:
+def _entries(member: ConceptSet) -> Iterator[Mapping[str, str | int]]:
     for concept_id in member.ids:
         yield {"kind": "id", "concept_id": concept_id}
     for vocabulary, code in member.by_vocabulary():

@@ -128,9 +128,10 @@ def check_stated_units(connection: Connection, study: Study) -> None:
             )
 
 
-def identity(row: Row) -> Hashable:
+def identity(row: Row) -> int | str | None:
     """What tells a measurement outside the catalogue from the others."""
-    return row["concept_id"] or row["source_concept_id"] or row["source_value"]
+    key: int | str | None = row["concept_id"] or row["source_concept_id"] or row["source_value"]
+    return key
 
 
 def plain_name(row: Row) -> str:

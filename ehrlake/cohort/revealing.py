@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.arrays import Floats, Ints, Mask
+from ehrlake.arrays import Ints, Mask
 from ehrlake.cohort.model import Cohort
 from ehrlake.seeds import generator
 
@@ -53,8 +53,7 @@ def _strength(levels: Ints, is_rarer: Mask, everyone: Mask) -> float | None:
     needed = max(_FEWEST_ROWS, _LEAST_SHARE_OF_CLASS * everyone.sum())
     if is_rarer.sum() < needed or (~is_rarer).sum() < _FEWEST_ROWS:
         return None
-    rarer: Floats = np.bincount(levels, is_rarer)
-    others: Floats = np.bincount(levels, ~is_rarer)
+    rarer, others = np.bincount(levels, is_rarer), np.bincount(levels, ~is_rarer)
     auroc = float(rarer @ (np.cumsum(others) - others / 2) / (rarer.sum() * others.sum()))
     auroc = max(auroc, 1 - auroc)
     telling = is_rarer.mean() < _PURE - _LEAST_SHARE_OF_CLASS

@@ -68,7 +68,7 @@ def draw_persons(ids: Ints, random: np.random.Generator) -> Persons:
     age = 18.1 + 72 * random.beta(2.6, 2.8, n)
     entry = (10_957 + random.integers(0, 4 * 365, n)) * DAY
     area = random.integers(0, AREAS, n)
-    traits = {name: random.standard_normal(n) for name in TRAITS}
+    traits: dict[str, Floats] = {name: random.standard_normal(n) for name in TRAITS}
     traits["deprivation"] = area_deprivation()[area]
     traits["metabolic"] = 0.95 * traits["metabolic"] + 0.3 * traits["deprivation"]
     traits["build"] = 0.7 * traits["build"] + np.array([-0.6, 0.8, 0.0])[sex]
@@ -90,5 +90,5 @@ def happens(log_odds: Floats, random: np.random.Generator) -> Mask:
 
 
 def _centred(groups: tuple[Group, ...]) -> Floats:
-    extra = np.array([group.extra_missing for group in groups])
-    return extra - np.average(extra, weights=[group.share for group in groups])
+    extra: Floats = np.array([group.extra_missing for group in groups])
+    return extra - float(np.average(extra, weights=[group.share for group in groups]))

@@ -44,7 +44,7 @@ def draw_readings(
     elsewhere = random.random(len(persons)) < _OTHER_UNIT
     for panel in dict.fromkeys(test.panel for test in plan.tests):
         columns = [column for column, test in enumerate(plan.tests) if test.panel == panel]
-        drawn, times = _draws(visits, abnormal[:, columns].any(axis=1), random)
+        drawn, times = _draws(visits, abnormal[:, columns].sum(axis=1) > 0, random)
         for column in columns:
             test = plan.tests[column]
             has = recorded[visits.person[drawn], column]

@@ -51,7 +51,7 @@ def draw_visits(persons: Persons, plan: Plan, random: np.random.Generator) -> Vi
     planned = np.minimum(1 + random.negative_binomial(8, 0.6, len(persons)), _MOST_VISITS)
     lasting = np.zeros((len(persons), len(plan.diagnoses)), dtype=bool)
     who, day = np.arange(len(persons)), persons.entry
-    rounds = []
+    rounds: list[Visits] = []
     while len(who):
         visits = _visit(persons, who, day, lasting, len(rounds) + 1, plan, random)
         rounds.append(visits)

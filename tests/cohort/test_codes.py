@@ -5,7 +5,16 @@ import pytest
 from ehrlake.cohort import find_concepts, token_names
 from ehrlake.cohort.sequences import frequent_tokens, sequences
 from ehrlake.study import SequenceSettings
-from tests.cohort.records import CREATININE, MALE, SODIUM, Records, by_person, extracted, study_at
+from tests.cohort.records import (
+    CREATININE,
+    MALE,
+    SODIUM,
+    Records,
+    at,
+    by_person,
+    extracted,
+    study_at,
+)
 
 THEN = "2020-01-01"
 
@@ -32,7 +41,10 @@ def lake(tmp_path_factory):
     records.diagnosis(5, THEN, "Z79.4", vocabulary="ICD10CM").diagnosis(12, THEN, "0250")
     records.add("concept_ancestor", ancestor_concept_id=201820, descendant_concept_id=555)
     records.add(
-        "condition_occurrence", person_id=6, condition_concept_id=555, condition_start_date=THEN
+        "condition_occurrence",
+        person_id=6,
+        condition_concept_id=555,
+        condition_start_date=at(THEN).date(),
     )
     records.drug(7, THEN, "Nystatin").drug(8, THEN, "ATORVASTATIN40mg").drug(
         9, THEN, None, concept=1539403

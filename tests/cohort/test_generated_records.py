@@ -111,7 +111,9 @@ def agrees_with_naive(folder, seed, rule, lookback):
     ]
     for row, (person, index, _, history) in zip(cohort.features.to_pylist(), members, strict=True):
         expected = naive.features(person, index, history, lookback and lookback * HOUR)
-        assert row == pytest.approx(expected, rel=1e-12)
+        if expected["creatinine_mean"] is not None:
+            expected["creatinine_mean"] = pytest.approx(expected["creatinine_mean"], rel=1e-12)
+        assert row == expected
     assert cohort.events().num_rows == sum(len(history) for *_, history in members)
     stored = read_cohort(cohort.path)
     assert build_features(stored, stored.events()).equals(cohort.features)
