@@ -57,9 +57,10 @@ def _maximise_evidence(
         slopes = root.T @ (root @ xy)
         if converged or update == _MOST_UPDATES:
             break
-        residual = max(yy - slopes @ (xy + ridge * slopes), 0.0)
-        freedom = min(max(len(xy) - np.einsum("ij,ij->j", root, root) @ ridge, 0.0), rows - 1)
-        weight_precision = (freedom + _HYPERPRIOR) / (slopes @ slopes + _HYPERPRIOR)
+        residual = max(yy - float(slopes @ (xy + ridge * slopes)), 0.0)
+        shrunk = float(np.einsum("ij,ij->j", root, root) @ ridge)
+        freedom = min(max(len(xy) - shrunk, 0.0), rows - 1)
+        weight_precision = (freedom + _HYPERPRIOR) / (float(slopes @ slopes) + _HYPERPRIOR)
         noise_precision = (rows - freedom + _HYPERPRIOR) / (residual + _HYPERPRIOR)
         converged = earlier is not None and np.abs(slopes - earlier).sum() < _TOLERANCE
         earlier = slopes

@@ -40,7 +40,7 @@ def fit_chain(
     width = table.shape[1]
     inputs = _inputs(table, predictors)
     chain = Chain(inputs, np.zeros((rounds, *inputs.shape)), np.zeros((rounds, width)))
-    lacking = [np.flatnonzero(column) for column in np.ascontiguousarray(gaps.T)]
+    lacking: list[Ints] = [np.flatnonzero(column) for column in np.ascontiguousarray(gaps.T)]
     can_track = predictors is None and gaps.any(axis=0).sum() * width**2 <= _MOST_TRACKED_CELLS
     grams = _Tracked(table, gaps, lacking) if can_track else _Recomputed(table, inputs, lacking)
     for turn in range(rounds):

@@ -1,15 +1,12 @@
 """The loops of chained imputation that visit only the gaps, and so cannot be vectorised."""
 
 import numpy as np
-from numba import njit
 
 from ehrlake.arrays import Floats, Ints, Mask
-
-# Reordering a sum lets it use vector instructions.
-_compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+from ehrlake.compiling import compiled
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@compiled
 def impute_column(
     table: Floats, rows: Ints, target: int, weights: Floats, noise: Floats, packed_gaps: Ints
 ) -> Floats:
@@ -37,7 +34,7 @@ def impute_column(
     return sums
 
 
-@_compiled  # type: ignore[untyped-decorator]
+@compiled
 def impute_rows(
     table: Floats,
     gaps: Mask,

@@ -5,16 +5,15 @@ gives them. A slot's influence is the derivative of a statistic by that slot's w
 """
 
 import numpy as np
-from numba import njit
 
 from ehrlake.arrays import Floats, Ints, Mask
+from ehrlake.compiling import compiled
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
 _NEWTON_STEPS = 200
 _CONVERGED = 1e-9
 
 
-@_compiled
+@compiled
 def deal(order: Ints, first: Ints, by_row: Ints, subset: Ints, starts: Ints) -> tuple[Ints, Ints]:
     """Deal rows out to their subsets in the given order, so that one sort serves all subsets."""
     slots = np.zeros(len(subset), np.int64)
@@ -26,7 +25,7 @@ def deal(order: Ints, first: Ints, by_row: Ints, subset: Ints, starts: Ints) -> 
     return slots, ends
 
 
-@_compiled
+@compiled
 def _tie(start: int, end: int, score: Floats, label: Mask) -> tuple[int, int]:
     """Where the run of equal scores from `start` stops, and how many cases it holds."""
     stop, cases = start, 0
@@ -36,7 +35,7 @@ def _tie(start: int, end: int, score: Floats, label: Mask) -> tuple[int, int]:
     return stop, cases
 
 
-@_compiled
+@compiled
 def discrimination(
     slots: Ints, starts: Ints, ends: Ints, score: Floats, label: Mask, values: Floats, out: Floats
 ) -> None:
@@ -70,7 +69,7 @@ def discrimination(
             out[1, slot] = (out[1, slot] - by_precision + label[i] * (by_size - precision)) / cases
 
 
-@_compiled
+@compiled
 def _intercept(logit: Floats, label: Mask, cases: float, out: Floats) -> float:
     """The shift of the logits at which expected cases equal observed ones, by bracketed Newton."""
     odds = np.exp(logit)
@@ -93,7 +92,7 @@ def _intercept(logit: Floats, label: Mask, cases: float, out: Floats) -> float:
     return shift
 
 
-@_compiled
+@compiled
 def _slope(logit: Floats, label: Mask, cases: float, out: Floats) -> float:
     """The slope of the logistic regression of labels on logits, by Newton with step halving."""
     centre = logit[len(logit) // 2]
@@ -124,7 +123,7 @@ def _slope(logit: Floats, label: Mask, cases: float, out: Floats) -> float:
     return np.nan
 
 
-@_compiled
+@compiled
 def calibration(
     slots: Ints, starts: Ints, ends: Ints, logit: Floats, label: Mask, values: Floats, out: Floats
 ) -> None:
@@ -146,7 +145,7 @@ def calibration(
             out[1, slots[starts[s] + i]] = influence[1, i]
 
 
-@_compiled
+@compiled
 def weighted_sums(weights: Ints, person: Ints, starts: Ints, ends: Ints, terms: Floats) -> Floats:
     """Sums of each row of `terms` under each column of `weights`: [term, subset, resample]."""
     lanes = weights.shape[1]
@@ -171,7 +170,7 @@ def weighted_sums(weights: Ints, person: Ints, starts: Ints, ends: Ints, terms: 
     return sums
 
 
-@_compiled
+@compiled
 def weighted_ranks(
     weights: Ints, person: Ints, starts: Ints, ends: Ints, score: Floats, label: Mask, cut: float
 ) -> Floats:
@@ -205,7 +204,7 @@ def weighted_ranks(
     return sums
 
 
-@_compiled
+@compiled
 def permuted_ranks(strata: Ints, count: int, order: Ints, cell: Ints) -> Ints:
     """For each row of `strata`: the cells TP, FN, FP and TN, and the pairs in which a non-case
     comes before a case in `order`: [permutation, stratum, 5]. `cell` follows that order."""

@@ -11,7 +11,6 @@ from ehrlake.metrics.sample import Sample
 
 TP, FN, FP, TN = range(4)
 _EPSILON = np.finfo(np.float64).eps
-_SUREST = 1e-8  # A probability of exactly 0 or 1 has no logit.
 _STEP = 1e-20
 
 
@@ -95,7 +94,7 @@ def estimate(sample: Sample, probability: Floats, threshold: float) -> Estimate:
     rows = sample.row[slots]
     ranked, labels = (slots, sample.starts, ends), sample.labels[rows]
     kernels.discrimination(*ranked, probability[rows], labels, values[RANKS], influence[RANKS])
-    unsure = np.clip(probability, _SUREST, 1 - _SUREST)
+    unsure = np.clip(probability, _EPSILON, 1 - _EPSILON)  # 0 and 1 have no logit.
     logit = np.log(unsure / (1 - unsure))[rows]
     kernels.calibration(*ranked, logit, labels, values[CALIBRATION], influence[CALIBRATION])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ehrlake.arrays import Ints, Mask
-from ehrlake.missingness.compiling import compiled
+from ehrlake.compiling import compiled
 from ehrlake.missingness.history import Links
 
 

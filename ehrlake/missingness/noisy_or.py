@@ -12,7 +12,7 @@ The state is each visit's odds of absence, 1 / (exp(s) - 1), which a step update
 import numpy as np
 
 from ehrlake.arrays import Floats, Ints
-from ehrlake.missingness.compiling import compiled
+from ehrlake.compiling import compiled
 
 _TOLERANCE = 1e-6  # The gain in log likelihood, per sweep, at which a child is done.
 _MOST_SWEEPS = 10_000

@@ -1,14 +1,14 @@
 """Coordinate descent on a quadratic with an L1 penalty: the lasso's Newton step."""
 
 import numpy as np
-from numba import njit
 
 from ehrlake.arrays import Floats
+from ehrlake.compiling import compiled
 
 _MOST_SWEEPS = 2000
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@compiled
 def descend(
     hessian: Floats, gradient: Floats, start: Floats, strength: float, tolerance: float
 ) -> Floats:

@@ -81,8 +81,8 @@ def weights_to_match(y: Ints, fitted_y: Ints) -> Floats:
     since that lowers its other predictions.
     """
     wanted, actual = fitted_y.mean(), y.mean()
-    return np.where(y == 1, wanted / actual, (1 - wanted) / (1 - actual))
+    return np.asarray(np.where(y == 1, wanted / actual, (1 - wanted) / (1 - actual)))
 
 
 def _has_both_classes(y: Ints) -> bool:
-    return 0 < np.count_nonzero(y) < len(y)
+    return 0 < int(np.count_nonzero(y)) < len(y)

@@ -30,7 +30,7 @@ def fit_network(data: TrainingData, seed: int, settings: "EvaluateSettings") -> 
 
     def inputs(x: Floats) -> Floats:
         # Rows of about unit length start the network near the prevalence, however wide they are.
-        return (standardiser.transform(x) / np.sqrt(standardiser.kept.size)).astype(np.float32)
+        return np.asarray(standardiser.transform(x) / np.sqrt(standardiser.kept.size), np.float32)
 
     network = MLPRegressor(
         hidden_layer_sizes=_UNITS,

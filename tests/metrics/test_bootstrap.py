@@ -73,7 +73,7 @@ def covered(studies, size, resamples):
         reach = sampling_reach(sample.covariance(influence, influence)[:, 0], labels.sum())
         hits["influence"].append(abs(values[:, 0] - truth) <= reach)
         low, high = simultaneous_intervals(values, found.values)
-        hits["simultaneous"].append(((low.T <= truth) & (truth <= high.T)).all(axis=0))
+        hits["simultaneous"].append(((truth >= low.T) & (truth <= high.T)).all(axis=0))
         low, high = fairness_intervals(cells[:, 1], cells[:, 2], *found.cells[:, 1:].swapaxes(0, 1))
         assert len(low) == len(fairness(cells[:, 1], cells[:, 2])) == len(FAIRNESS)
         hits["fairness"].append((low <= 0) & (high >= 0))

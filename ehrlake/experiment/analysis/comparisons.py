@@ -60,7 +60,8 @@ def _auto(run: Overall) -> bool:
 
 def _compared(family: list[Overall], varies: str) -> Iterator[Tables]:
     pairs = list(combinations(family, 2))
-    low = high = differences = np.empty((len(METRIC), 0))
+    differences: Floats = np.empty((len(METRIC), 0))
+    low = high = differences
     if pairs:
         differences = np.stack([run.values - against.values for against, run in pairs], axis=1)
         draws = np.stack([run.draws - against.draws for against, run in pairs], axis=1)

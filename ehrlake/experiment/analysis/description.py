@@ -80,7 +80,7 @@ def _attrition(attrition: pa.Table, min_cell: int) -> pa.Table:
     joined = merge_neighbours(len(steps) - 1, enough)
     while len(joined) and joined[-1] and not enough(int(np.argmax(joined == joined[-1])), -1):
         joined = np.minimum(joined, joined[-1] - 1)  # The last run had removed nobody.
-    runs = [[0], *(np.flatnonzero(joined == run) + 1 for run in np.unique(joined))]
+    runs = [np.array([0]), *(np.flatnonzero(joined == run) + 1 for run in np.unique(joined))]
     persons = left[[run[-1] for run in runs]]
     names = texts("; ".join(steps[i] for i in run) for run in runs)
     return rows("attrition", step=names, persons=persons, removed=np.r_[np.nan, -np.diff(persons)])

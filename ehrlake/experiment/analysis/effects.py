@@ -15,10 +15,8 @@ from ehrlake.metrics.intervals import mean, monte_carlo_error
 def replicate_rows(condition: Key, pooled: Pooled, listing: Listing) -> pa.Table:
     """The metrics of each run, but for the one that has bootstrap intervals."""
     kept = [i for i, r in enumerate(pooled.replicates) if r or condition.mechanism != NONE]
-    values, persons = (
-        np.moveaxis(each[:, listing.subsets][..., kept], -1, 0)
-        for each in (pooled.values, pooled.persons)
-    )
+    values = np.moveaxis(pooled.values[:, listing.subsets][..., kept], -1, 0)
+    persons = pooled.persons[:, listing.subsets][..., kept].mT
     return rows(
         "metrics",
         condition,
@@ -26,7 +24,7 @@ def replicate_rows(condition: Key, pooled: Pooled, listing: Listing) -> pa.Table
         **listing.names,
         metric=METRIC,
         value=values,
-        **cell_counts(np.moveaxis(persons, 1, 0)[:, :, None]),
+        **cell_counts(persons[:, :, None]),
     )
 
 

@@ -119,7 +119,8 @@ def disparity_rows(key: Key, found: Bootstrap, listing: Listing) -> pa.Table:
 
 
 def calibration_rows(key: Key, probability: Floats, persons: Persons, min_cell: int) -> pa.Table:
-    scored, probability = (each[~np.isnan(probability)] for each in (persons.scored, probability))
+    kept = ~np.isnan(probability)
+    scored, probability = persons.scored[kept], probability[kept]
     tenth = np.searchsorted(quantile_edges(probability, _BINS), probability)
 
     def enough(first: int, stop: int) -> bool:

@@ -26,9 +26,9 @@ BETTER = np.array([each.better for each in METRICS.values()])[:, None]
 AT_THRESHOLD = np.array([bool(each.cells) for each in METRICS.values()])[:, None]
 
 
-def positions(metrics: Sequence[str]) -> list[int]:
+def positions(metrics: Sequence[str]) -> Ints:
     """Where these metrics lie on the metric axis."""
-    return [INDEX[name] for name in metrics]
+    return np.array([INDEX[name] for name in metrics])
 
 
 def rows(table: str, key: Key | None = None, /, **columns: Any) -> pa.Table:

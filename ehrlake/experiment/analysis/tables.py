@@ -245,7 +245,7 @@ class Analyses:
     shared: Analysis
     """With small groups, quintiles, strata, bins, patterns and attrition steps merged to meet
     `min_cell` where merging can, and without graph edges below it. A merged group's name never
-    holds that of a small group, age bands aside; a column that merges into one group is left out."""
+    holds that of a small group, age bands aside. A column left with one group is dropped."""
     predictions: pa.Table = field(repr=False)
     """The key, `person_id, label, probability, n_missing` and the group columns, for the runs that
     remove nothing."""

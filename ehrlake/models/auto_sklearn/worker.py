@@ -38,7 +38,7 @@ class PassThrough(AutoSklearnPreprocessingAlgorithm):  # type: ignore[misc]
     """Stands in for the data preprocessor, which always imputes."""
 
     def __init__(self, **settings: Any) -> None:
-        vars(self).update(settings)
+        self.__dict__ = dict(settings)
 
     def fit(self, x: Any, y: Any = None) -> "PassThrough":
         return self
