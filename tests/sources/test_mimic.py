@@ -246,7 +246,7 @@ def test_a_table_appended_later_gives_the_same_lake(tmp_path, files, later, titl
 
 
 def test_the_two_versions_are_not_read_as_one(tmp_path):
-    with pytest.raises(EhrlakeError, match="header lacks"):
+    with pytest.raises(EhrlakeError, match=r"layout of MIMIC-III, and other files .* MIMIC-IV"):
         lake_of(tmp_path, {**III, **IV})
 
 
