@@ -1,6 +1,6 @@
 """Performance, fairness, intervals and trends, on NumPy arrays. What is undefined is NaN."""
 
-from ehrlake.metrics.bootstrap import Bootstrap, bootstrap
+from ehrlake.metrics.bootstrap import Bootstrap, Measured, bootstrap
 from ehrlake.metrics.fairness import FAIRNESS, fairness, fairness_intervals
 from ehrlake.metrics.intervals import percentile_interval, simultaneous_intervals
 from ehrlake.metrics.performance import INDEX, METRICS, Estimate, estimate, log_loss
@@ -17,6 +17,7 @@ __all__ = [
     "TREND_METRICS",
     "Bootstrap",
     "Estimate",
+    "Measured",
     "Sample",
     "Strata",
     "adjusted_trend",

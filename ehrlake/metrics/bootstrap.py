@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ehrlake.arrays import Floats
+from ehrlake.arrays import Floats, Ints
+from ehrlake.metrics.intervals import Interval, percentile_interval
 from ehrlake.metrics.performance import (
     CALIBRATION,
     MEANS,
@@ -13,6 +14,7 @@ from ehrlake.metrics.performance import (
     THRESHOLD,
     Estimate,
     estimate,
+    support,
     threshold_metrics,
 )
 from ehrlake.metrics.resampling import Draws
@@ -24,6 +26,22 @@ _LINEAR = slice(MEANS.start, CALIBRATION.stop)
 
 
 @dataclass(frozen=True)
+class Measured:
+    """Some subsets, whole and in each resample, ready for intervals."""
+
+    values: Floats
+    """[metric, subset]"""
+    draws: Floats
+    cells: Ints
+    """[cell, subset]"""
+    cell_draws: Floats
+    persons: Ints
+
+    def interval(self) -> Interval:
+        return percentile_interval(self.draws, support(self.persons))
+
+
+@dataclass(frozen=True)
 class Bootstrap:
     """An estimate, and what becomes of it in each resample."""
 
@@ -32,6 +50,22 @@ class Bootstrap:
     """[metric, subset, resample]"""
     cells: Floats
     """[cell, subset, resample]"""
+    stand_ins: Ints
+    """How often each resample draws some one person, for each cell: [cell, resample]."""
+
+    def of(self, subsets: Ints) -> Measured:
+        """These subsets, with an empty confusion cell resampled as if it held one person.
+
+        Otherwise every resample of a recall of 0 in 4 would be 0, as if that were certain. This
+        gives the rule of three: 0 in n reaches up to about 3 in n.
+        """
+        whole = self.estimate
+        values, cells = whole.values[:, subsets], whole.cells[:, subsets]
+        cell_draws = self.cells[:, subsets] + (cells == 0)[..., None] * self.stand_ins[:, None]
+        draws = self.values[:, subsets]
+        draws[THRESHOLD] = threshold_metrics(cell_draws)
+        draws[np.isnan(values)] = np.nan
+        return Measured(values, draws, cells, cell_draws, whole.persons[:, subsets])
 
 
 def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Draws) -> Bootstrap:
@@ -47,12 +81,14 @@ def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Dr
     influence = whole.influence[_LINEAR].take(slots, axis=1)
     values = np.empty((len(METRICS), sample.size, weights.count))
     cells = np.empty((4, sample.size, weights.count))
+    stand_ins = np.empty((4, weights.count), int)
     done = 0
     for block in weights:
         part = slice(done, done := done + block.shape[1])
         sums = weighted_ranks(block, *ranked, scores, labels, float(threshold))
         cases, others, tp, fp, wrong, precision = sums
         cells[..., part] = tp, cases - tp, fp, others - fp
+        stand_ins[:, part] = block[np.arange(4) % len(block)]
         with np.errstate(divide="ignore", invalid="ignore"):
             values[RANKS, :, part] = 1 - wrong / (cases * others), precision / cases
             scale = whole.cells.sum(axis=0)[:, None] / (cases + others)
@@ -60,4 +96,4 @@ def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Dr
         values[_LINEAR, :, part] = whole.values[_LINEAR, :, None] + moves
         values[CALIBRATION, :, part][:, cases * others == 0] = np.nan
     values[THRESHOLD] = threshold_metrics(cells)
-    return Bootstrap(whole, values, cells)
+    return Bootstrap(whole, values, cells, stand_ins)

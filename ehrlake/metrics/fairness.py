@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ehrlake.arrays import Floats, Ints
-from ehrlake.metrics.intervals import ALPHA, percentile_interval, quantiles, with_width
-from ehrlake.metrics.performance import FN, FP, TN, TP
+from ehrlake.metrics.bootstrap import Measured
+from ehrlake.metrics.intervals import Interval, percentile_interval, quantiles, tail, with_width
+from ehrlake.metrics.performance import FN, FP, INDEX, TN, TP, fewest
 
 
 def _gap(top: list[int], bottom: list[int]) -> Callable[[Any, Any], Any]:
@@ -40,6 +41,7 @@ FAIRNESS: dict[str, Callable[[Any, Any], Any]] = {
     "between_group_entropy": lambda u, p: _entropy_root(u, p) ** 2,
 }
 OF_LABELS_ALONE = ("mean_difference", "class_imbalance")
+_BY_CLASS = ("average_odds_difference", "average_odds_error", "equal_opportunity_difference")
 
 
 def fairness(compared: Floats | Ints, reference: Floats | Ints) -> Floats:
@@ -48,24 +50,27 @@ def fairness(compared: Floats | Ints, reference: Floats | Ints) -> Floats:
         return np.stack([formula(compared, reference) for formula in FAIRNESS.values()])
 
 
-def fairness_intervals(
-    compared: Ints, reference: Ints, compared_draws: Floats, reference_draws: Floats
-) -> tuple[Floats, Floats]:
-    """Their intervals, from the cells and the cells in each resample (a further, last axis).
+def fairness_intervals(compared: Measured, reference: Measured) -> Interval:
+    """Their intervals.
 
     Two metrics cannot be negative, so their percentiles would never reach 0, and would call every
     model unfair. They take their intervals from the signed quantities beneath them.
     """
-    whole, drawn = (compared, reference), (compared_draws, reference_draws)
-    low, high = percentile_interval(fairness(*drawn))
+    whole, drawn = (compared.cells, reference.cells), (compared.cell_draws, reference.cell_draws)
+    sizes = np.minimum(compared.persons.sum(axis=0), reference.persons.sum(axis=0))
+    rarer = np.minimum(fewest(compared.persons), fewest(reference.persons))[INDEX["auroc"]]
+    support = np.stack([rarer if name in _BY_CLASS else sizes for name in FAIRNESS])
+    low, high = percentile_interval(fairness(*drawn), support)
     with np.errstate(divide="ignore", invalid="ignore"):
         moves = [abs(gap(*drawn) - gap(*whole)[..., None]) for gap in (_tpr_gap, _fpr_gap)]
         error = FAIRNESS["average_odds_error"](*whole)
-        root_low, root_high = percentile_interval(_entropy_root(*drawn))
-    reach = quantiles((moves[0] + moves[1]) / 2, 1 - ALPHA)[0]
+        root_low, root_high = percentile_interval(_entropy_root(*drawn), sizes)
+    reach = quantiles((moves[0] + moves[1]) / 2, 1 - 2 * tail(rarer))[0]
     at = list(FAIRNESS).index("average_odds_error")
     low[at], high[at] = with_width(np.maximum(error - reach, 0), np.minimum(error + reach, 1))
     at = list(FAIRNESS).index("between_group_entropy")
     low[at] = np.clip(0, root_low, root_high) ** 2
     high[at] = np.maximum(root_low**2, root_high**2)
+    undefined = np.isnan(fairness(*whole))
+    low[undefined] = high[undefined] = np.nan
     return low, high

@@ -1,6 +1,10 @@
-"""95% intervals. Resamples and replicates lie along the last axis; NaN is undefined."""
+"""95% intervals. Resamples and replicates lie along the last axis; NaN is undefined.
+
+`support` is the number of persons that a statistic's spread is known from, such as its cases.
+"""
 
 import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
 
 from ehrlake.arrays import Floats, Ints
 
@@ -8,49 +12,68 @@ ALPHA = 0.05
 Interval = tuple[Floats, Floats]
 _Z = 1.959963984540054
 _LEAST_DEFINED = 0.9
+_LEAST_SUPPORT = 3
 _NO_WIDTH = 1e-12
 
 
-def quantiles(draws: Floats, *levels: float) -> list[Floats]:
+def quantiles(draws: Floats, *levels: float | Floats) -> list[Floats]:
     """Quantiles of the defined draws; NaN where over a tenth of them are undefined."""
     if not draws.shape[-1]:
         return [np.full(draws.shape[:-1], np.nan) for _ in levels]
     ordered = np.sort(draws, axis=-1)
-    defined = np.count_nonzero(~np.isnan(draws), axis=-1, keepdims=True)
+    defined = np.count_nonzero(~np.isnan(draws), axis=-1)
     found = []
     for level in levels:
-        position = level * np.maximum(defined - 1, 0)
-        below = np.take_along_axis(ordered, np.floor(position).astype(int), axis=-1)
-        above = np.take_along_axis(ordered, np.ceil(position).astype(int), axis=-1)
-        value = below + (above - below) * (position % 1)
-        found.append(np.where(defined >= _LEAST_DEFINED * draws.shape[-1], value, np.nan)[..., 0])
+        position = np.nan_to_num(level) * np.maximum(defined - 1, 0)
+        below, above = (
+            np.take_along_axis(ordered, place.astype(int)[..., None], axis=-1)[..., 0]
+            for place in (np.floor(position), np.ceil(position))
+        )
+        usable = (defined >= _LEAST_DEFINED * draws.shape[-1]) & ~np.isnan(level)
+        found.append(np.where(usable, below + (above - below) * (position % 1), np.nan))
     return found
 
 
-def percentile_interval(draws: Floats) -> Interval:
-    """The middle 95% of the draws."""
-    low, high = quantiles(draws, ALPHA / 2, 1 - ALPHA / 2)
+def widened(critical: Floats | float, support: Ints) -> Floats:
+    """A normal critical value, for a spread that is itself estimated from `support` persons.
+
+    That is Student's value for the same tail, times the factor that unbiases the variance.
+    """
+    support = np.where(support >= _LEAST_SUPPORT, support, np.nan)
+    return np.asarray(-stdtrit(support - 1, ndtr(-critical)) * np.sqrt(support / (support - 1)))
+
+
+def tail(support: Ints) -> Floats:
+    """The share of resamples to leave out at each end: 2.5%, or less if `support` is small."""
+    return np.asarray(ndtr(-widened(_Z, support)))
+
+
+def percentile_interval(draws: Floats, support: Ints) -> Interval:
+    """The middle of the draws: Hesterberg's expanded percentile interval."""
+    outside = tail(support)
+    low, high = quantiles(draws, outside, 1 - outside)
     return with_width(low, high)
 
 
 def with_width(low: Floats, high: Floats) -> Interval:
-    """An interval, unless it is a point: resamples of 0 in 5 all agree, and prove nothing."""
+    """An interval, unless it is a point: resamples that all agree prove nothing."""
     wide = high - low > _NO_WIDTH
     return np.where(wide, low, np.nan), np.where(wide, high, np.nan)
 
 
-def simultaneous_intervals(values: Floats, draws: Floats) -> Interval:
+def simultaneous_intervals(values: Floats, draws: Floats, support: Ints) -> Interval:
     """Intervals that hold together for all of the second-last axis of `draws`.
 
     Each is its own standard error times the 95th percentile of the largest standardised deviation.
     """
     deviations = draws - values[..., None]
-    usable = ~np.isnan(quantiles(deviations, 0.5)[0])
+    defined = np.count_nonzero(~np.isnan(deviations), axis=-1)
+    usable = (defined >= _LEAST_DEFINED * draws.shape[-1]) & (support >= _LEAST_SUPPORT)
     error = np.where(usable, np.sqrt(mean(deviations**2)), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         standardised = np.where(error[..., None] > _NO_WIDTH, abs(deviations) / error[..., None], 0)
     largest = np.fmax.reduce(standardised, axis=-2, initial=0.0, keepdims=True)
-    reach = error * quantiles(largest, 1 - ALPHA)[0]
+    reach = error * widened(quantiles(largest, 1 - ALPHA)[0], support)
     return values - reach, values + reach
 
 
@@ -64,20 +87,13 @@ def wilson_interval(share: Floats, size: Ints) -> Interval:
 
 def t_critical(freedom: Ints | Floats | int, comparisons: int = 1) -> Floats:
     """Student's two-sided 5% point, shared among `comparisons`; NaN below 1 degree of freedom."""
-    from scipy.special import stdtrit
-
     freedom = np.where(np.asarray(freedom) >= 1, freedom, np.nan)
     return np.asarray(stdtrit(freedom, 1 - ALPHA / 2 / comparisons))
 
 
-def sampling_reach(variance: Floats, rarer: Ints, comparisons: int = 1) -> Floats:
-    """Half the width of an interval, given a variance from influence.
-
-    That variance is itself known only as well as the `rarer` of cases and non-cases allows.
-    """
-    inflation = rarer / np.maximum(rarer - 1, 1)
-    critical = t_critical(np.where(rarer >= 3, rarer - 1, 0), comparisons)
-    return np.asarray(critical * np.sqrt(variance * inflation))
+def sampling_reach(variance: Floats, support: Ints, comparisons: int = 1) -> Floats:
+    """Half the width of an interval that shares its 5% among `comparisons`."""
+    return np.asarray(widened(-ndtri(ALPHA / 2 / comparisons), support) * np.sqrt(variance))
 
 
 def ratio_interval(

@@ -80,6 +80,17 @@ def fewest(persons: Ints) -> Ints:
     return np.stack([np.min(counts, axis=0) for counts in used])
 
 
+def support(persons: Ints) -> Ints:
+    """The persons that each metric's spread is known from: [cell, ...] to [metric, ...].
+
+    They are the cases or the non-cases, whichever are fewer; for precision, those predicted to be
+    cases.
+    """
+    known_from = np.stack([fewest(persons)[INDEX["auroc"]]] * len(METRICS))
+    known_from[INDEX["precision"]] = persons[TP] + persons[FP]
+    return known_from
+
+
 def estimate(sample: Sample, probability: Floats, threshold: float) -> Estimate:
     """Measure probabilities, of which those at or above `threshold` predict a case.
 

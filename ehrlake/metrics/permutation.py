@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ehrlake.arrays import Floats, Ints, Mask
 from ehrlake.metrics.intervals import mean
@@ -78,8 +79,6 @@ def _aligned(strata: Strata, probability: Floats) -> Floats:
     A model that has learnt a stratum's prevalence moves all its scores. That leaves AUROC within
     the stratum alone, but would raise it in shuffled strata, and so narrow the null distribution.
     """
-    from scipy.special import ndtri
-
     _, level, tied = np.unique(probability, return_inverse=True, return_counts=True)
     normal = ndtri((np.cumsum(tied) - tied / 2) / len(probability))
     score, labels = normal[level], strata.labels.astype(int)

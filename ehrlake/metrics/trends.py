@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc, fdtrc
 
 from ehrlake.arrays import Floats, Ints
 from ehrlake.metrics.intervals import mean, t_critical
@@ -47,8 +48,6 @@ def line(x: Floats | Ints, y: Floats, weights: Floats | Ints | float = 1.0) -> L
 
 def paper_trend(x: Floats | Ints, y: Floats) -> PaperTrend:
     """The imputation paper's Tables 3 and 4, along the last axis of `y`."""
-    from scipy.special import chdtrc, fdtrc
-
     fit = line(x, y)
     points = np.sum(~np.isnan(y), axis=-1)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -8,14 +8,13 @@ from ehrlake.metrics import (
     Sample,
     bootstrap,
     estimate,
-    fairness,
     fairness_intervals,
-    percentile_interval,
     resample_weights,
     resampling,
     simultaneous_intervals,
 )
 from ehrlake.metrics.intervals import sampling_reach
+from ehrlake.metrics.performance import support
 from tests.metrics.scores import by_scikit_learn, by_statsmodels, scores
 
 
@@ -56,6 +55,27 @@ def test_resamples_are_the_same_whether_kept_or_made_again(monkeypatch):
     assert np.array_equal(np.hstack(list(kept)), np.hstack(list(remade)))
 
 
+def test_a_recall_of_none_in_thirty_is_not_certain():
+    labels = np.arange(300) < 30
+    weights = resample_weights(300, 2000, seed=0)
+    low, high = bootstrap(Sample.of(labels), np.full(300, 0.1), 0.5, weights).of([0]).interval()
+    assert (low[INDEX["recall"], 0], high[INDEX["recall"], 0]) == pytest.approx((0, 0.11), abs=0.02)
+    assert np.isnan(high[INDEX["precision"], 0])
+
+
+def test_a_group_of_a_few_cases_is_seldom_called_unfair_by_chance():
+    rows, missed = np.arange(400), []
+    for seed in range(150):
+        labels, probability = scores(400, seed)
+        sample = Sample.of(labels, [rows[:15], rows[15:]])
+        found = bootstrap(sample, probability, 0.5, resample_weights(400, 200, seed))
+        low, high = fairness_intervals(found.of([0]), found.of([1]))
+        missed.append((low > 0) | (high < 0))
+    shares = dict(zip(FAIRNESS, np.mean(missed, axis=0).ravel(), strict=True))
+    assert shares.pop("class_imbalance") == 1
+    assert max(shares.values()) < 0.08
+
+
 def covered(studies, size, resamples):
     """How often each kind of interval holds the truth. The two halves do not differ."""
     labels, probability = scores(400_000, seed=10**6)
@@ -65,17 +85,14 @@ def covered(studies, size, resamples):
         labels, probability = scores(size, seed)
         sample = halves(labels)
         found = bootstrap(sample, probability, 0.5, resample_weights(size, resamples, seed))
-        values, cells, influence = (
-            getattr(found.estimate, name) for name in ("values", "cells", "influence")
-        )
-        low, high = percentile_interval(found.values[:, 0])
+        values, influence = found.estimate.values, found.estimate.influence
+        low, high = np.array(found.of([0]).interval())[..., 0]
         hits["percentile"].append((low <= truth) & (truth <= high))
         reach = sampling_reach(sample.covariance(influence, influence)[:, 0], labels.sum())
         hits["influence"].append(abs(values[:, 0] - truth) <= reach)
-        low, high = simultaneous_intervals(values, found.values)
+        low, high = simultaneous_intervals(values, found.values, support(found.estimate.persons))
         hits["simultaneous"].append(((truth >= low.T) & (truth <= high.T)).all(axis=0))
-        low, high = fairness_intervals(cells[:, 1], cells[:, 2], *found.cells[:, 1:].swapaxes(0, 1))
-        assert len(low) == len(fairness(cells[:, 1], cells[:, 2])) == len(FAIRNESS)
+        low, high = np.array(fairness_intervals(found.of([1]), found.of([2])))[..., 0]
         hits["fairness"].append((low <= 0) & (high >= 0))
     shares = {kind: np.mean(each, axis=0) for kind, each in hits.items()}
     # The halves are equally large by design, so class imbalance has no sampling error here.

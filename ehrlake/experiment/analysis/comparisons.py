@@ -19,6 +19,7 @@ from ehrlake.experiment.analysis.rows import (
 )
 from ehrlake.experiment.runs import Key
 from ehrlake.metrics import INDEX, simultaneous_intervals
+from ehrlake.metrics.performance import support
 
 _LOG_LOSS = INDEX["log_loss"]
 
@@ -65,7 +66,8 @@ def _compared(family: list[Overall], varies: str) -> Iterator[Tables]:
     if pairs:
         differences = np.stack([run.values - against.values for against, run in pairs], axis=1)
         draws = np.stack([run.draws - against.draws for against, run in pairs], axis=1)
-        low, high = simultaneous_intervals(differences, draws)
+        least = [np.minimum(support(a.persons), support(b.persons)) for a, b in pairs]
+        low, high = simultaneous_intervals(differences, draws, np.stack(least, axis=1))
     for i, (against, run) in enumerate(pairs):
         yield {
             "comparisons": rows(

@@ -66,7 +66,8 @@ def _contrasts(
     for share in sorted(point.share for point in shorter):
         first, second = (_at(curve, share, tuple(sorted(common))) for curve in (own, against))
         gap = first - second
-        summary = Summary.of(gap.values, everyone.covariance(*[gap.influence] * 2), gap.rarer)
+        variance = everyone.covariance(gap.influence, gap.influence)
+        summary = Summary.of(gap.values, variance, gap.support[_AT])
         persons = counts(gap, [0])
         yield rows(
             "contrasts",

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.experiment.analysis.performance import mean_of_others, others_weights
+from ehrlake.experiment.analysis.performance import lesser, mean_of_others, others_weights
 from ehrlake.experiment.analysis.replicates import Pooled, Summary, counts
 from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows
 from ehrlake.experiment.analysis.views import Listing
@@ -58,7 +58,8 @@ def vulnerability_rows(
     with np.errstate(invalid="ignore"):  # A column's groups share nobody, so variances add.
         total = weights @ ~np.isnan(mean(values))[..., None]
         variance = (variance + weights**2 @ variance / total**2)[..., 0]
-    excess = Summary.of(values - others, variance, change.rarer[subsets], len(subsets))
+    support = lesser(change.support[:, subsets], weights)
+    excess = Summary.of(values - others, variance, support, len(subsets))
     return rows(
         "vulnerability",
         condition,

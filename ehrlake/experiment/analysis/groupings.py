@@ -42,11 +42,10 @@ class Grouping:
         return holder
 
     def known(self) -> Mask:
-        """Which groups are not `unknown`, in any part."""
-        if not self.parts:
-            return np.array([group.casefold() != UNKNOWN for group in self.groups])
-        rows = np.all([part.known()[part.codes] for part in self.parts], axis=0)
-        return np.bincount(self.codes, rows) > 0
+        """The rows whose group is not `unknown`, in any part."""
+        if self.parts:
+            return np.asarray(np.all([part.known() for part in self.parts], axis=0))
+        return np.array([group.casefold() != UNKNOWN for group in self.groups])[self.codes]
 
 
 def check_groups(cohort: Cohort) -> None:

@@ -24,11 +24,11 @@ from ehrlake.metrics import (
     Bootstrap,
     fairness,
     fairness_intervals,
-    percentile_interval,
     simultaneous_intervals,
 )
 from ehrlake.metrics.fairness import OF_LABELS_ALONE
 from ehrlake.metrics.intervals import wilson_interval
+from ehrlake.metrics.performance import support
 
 _BINS = 10
 _FAIRNESS = texts(FAIRNESS)[:, None]
@@ -36,16 +36,17 @@ _AT_THRESHOLD = ~np.isin(_FAIRNESS, OF_LABELS_ALONE)
 
 
 def metric_rows(key: Key, found: Bootstrap, listing: Listing) -> pa.Table:
-    low, high = percentile_interval(found.values[:, listing.subsets])
+    groups = found.of(listing.subsets)
+    low, high = groups.interval()
     return rows(
         "metrics",
         key,
         **listing.names,
         metric=METRIC,
-        value=found.estimate.values[:, listing.subsets],
+        value=groups.values,
         ci_low=low,
         ci_high=high,
-        **cell_counts(found.estimate.persons[:, listing.subsets]),
+        **cell_counts(groups.persons),
     )
 
 
@@ -60,13 +61,12 @@ def _fairness(key: Key, found: Bootstrap, layout: Layout, by: Grouping, view: Vi
     if by.reference is None:
         groups = np.append(names, REST)
         return rows("fairness", key, group_by=by.name, group=groups, metric=_FAIRNESS)
-    reference = layout.subsets[by][[by.reference]]
-    others = own.subsets != reference
-    compared = np.append(own.subsets[others], layout.subsets[view.rests[by.name]])
-    cells, persons = found.estimate.cells, found.estimate.persons
-    whole = cells[:, compared], cells[:, reference]
-    low, high = fairness_intervals(*whole, found.cells[:, compared], found.cells[:, reference])
-    of_reference = cell_counts(persons[:, reference], _AT_THRESHOLD)
+    subset = layout.subsets[by][[by.reference]]
+    others = own.subsets != subset
+    reference = found.of(subset)
+    compared = found.of(np.append(own.subsets[others], layout.subsets[view.rests[by.name]]))
+    low, high = fairness_intervals(compared, reference)
+    of_reference = cell_counts(reference.persons, _AT_THRESHOLD)
     return rows(
         "fairness",
         key,
@@ -74,10 +74,10 @@ def _fairness(key: Key, found: Bootstrap, layout: Layout, by: Grouping, view: Vi
         reference=by.groups[by.reference],
         group=np.append(names[others], REST),
         metric=_FAIRNESS,
-        value=fairness(*whole),
+        value=fairness(compared.cells, reference.cells),
         ci_low=low,
         ci_high=high,
-        **cell_counts(persons[:, compared], _AT_THRESHOLD),
+        **cell_counts(compared.persons, _AT_THRESHOLD),
         **{f"reference_{name}": counts for name, counts in of_reference.items()},
     )
 
@@ -94,15 +94,20 @@ def mean_of_others(values: Floats, weights: Floats) -> Floats:
         return np.asarray(weights @ np.nan_to_num(values) / (weights @ ~np.isnan(values)))
 
 
+def lesser(support: Ints, weights: Floats) -> Ints:
+    """The support of a group's difference from the others: its own or theirs, whichever is less."""
+    return np.asarray(np.minimum(support, support @ (weights > 0).T))
+
+
 def disparity_rows(key: Key, found: Bootstrap, listing: Listing) -> pa.Table:
-    values, draws = found.estimate.values[:, listing.subsets], found.values[:, listing.subsets]
-    persons = found.estimate.persons[:, listing.subsets]
+    groups = found.of(listing.subsets)
+    values, draws, persons = groups.values, groups.draws, groups.persons
     weights = others_weights(listing, persons.sum(axis=0))
     others = mean_of_others(values[..., None], weights)[..., 0]
     # A group whose own resamples say nothing, or all the same, is no evidence of a disparity.
-    informative = ~np.isnan(percentile_interval(draws)[0])[..., None]
-    differences = np.where(informative, draws - mean_of_others(draws, weights), np.nan)
-    low, high = simultaneous_intervals(values - others, differences)
+    informative = support(persons) * ~np.isnan(groups.interval()[0])
+    differences = draws - mean_of_others(draws, weights)
+    low, high = simultaneous_intervals(values - others, differences, lesser(informative, weights))
     return rows(
         "disparities",
         key,

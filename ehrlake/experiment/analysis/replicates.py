@@ -15,9 +15,9 @@ import numpy as np
 from ehrlake.arrays import Floats, Ints
 from ehrlake.experiment.analysis.rows import BETTER, Columns, behind, verdicts
 from ehrlake.experiment.runs import NONE, Key, Run
-from ehrlake.metrics import INDEX, METRICS, Sample, estimate
+from ehrlake.metrics import METRICS, Sample, estimate
 from ehrlake.metrics.intervals import mean, monte_carlo_error, sampling_reach, t_critical
-from ehrlake.metrics.performance import fewest
+from ehrlake.metrics.performance import support
 
 _CACHED = 8
 
@@ -40,9 +40,9 @@ class Pooled:
         return Pooled(self.replicates, values, influence, persons)
 
     @property
-    def rarer(self) -> Ints:
-        """The cases or the non-cases of each subset, whichever are fewer."""
-        return np.asarray(fewest(self.persons)[INDEX["auroc"]].min(axis=-1))
+    def support(self) -> Ints:
+        """At its least over the runs: [metric, subset]."""
+        return np.asarray(support(self.persons).min(axis=-1))
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class Summary:
     """The same with the Monte Carlo error added."""
 
     @classmethod
-    def of(cls, values: Floats, variance: Floats, rarer: Ints, comparisons: int = 1) -> "Summary":
-        reach, mcse = sampling_reach(variance, rarer, comparisons), monte_carlo_error(values)
+    def of(cls, values: Floats, variance: Floats, support: Ints, comparisons: int = 1) -> "Summary":
+        reach, mcse = sampling_reach(variance, support, comparisons), monte_carlo_error(values)
         by_chance = t_critical(np.sum(~np.isnan(values), axis=-1) - 1, comparisons) * mcse
         return cls(mean(values), mcse, reach, np.hypot(reach, np.nan_to_num(by_chance)))
 
@@ -111,7 +111,7 @@ class Replicates:
 
     def summary(self, pooled: Pooled) -> Summary:
         variance = self.sample.covariance(pooled.influence, pooled.influence)
-        return Summary.of(pooled.values, variance, pooled.rarer)
+        return Summary.of(pooled.values, variance, pooled.support)
 
     def _pool(
         self, condition: Key, replicates: tuple[int, ...], masks: Floats | None = None

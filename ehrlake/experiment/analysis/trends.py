@@ -21,6 +21,7 @@ from ehrlake.experiment.analysis.rows import (
 from ehrlake.experiment.runs import Key
 from ehrlake.metrics import TREND_METRICS, Bootstrap, paper_trend, percentile_interval
 from ehrlake.metrics.intervals import ALPHA
+from ehrlake.metrics.performance import support
 from ehrlake.metrics.permutation import AdjustedTrend
 from ehrlake.metrics.trends import line
 
@@ -32,7 +33,8 @@ def stratum_rows(
 ) -> pa.Table:
     n_missing, codes = persons.n_missing[persons.scored], strata.codes[persons.scored]
     each = [n_missing[codes == stratum] for stratum in range(len(strata))]
-    low, high = percentile_interval(found.values[np.ix_(_AT, subsets)])
+    groups = found.of(subsets)
+    low, high = groups.interval()
     return rows(
         "strata",
         key,
@@ -40,10 +42,10 @@ def stratum_rows(
         high=np.array([counts.max() for counts in each]),
         n_missing=np.array([counts.mean() for counts in each]),
         metric=METRIC[_AT],
-        value=found.estimate.values[np.ix_(_AT, subsets)],
-        ci_low=low,
-        ci_high=high,
-        **cell_counts(found.estimate.persons[:, subsets], AT_THRESHOLD[_AT]),
+        value=groups.values[_AT],
+        ci_low=low[_AT],
+        ci_high=high[_AT],
+        **cell_counts(groups.persons, AT_THRESHOLD[_AT]),
     )
 
 
@@ -54,8 +56,10 @@ def trend_tables(
     values, draws = (each[np.ix_(_AT, subsets)] for each in (found.estimate.values, found.values))
     paper = paper_trend(levels, values)
     weighted = line(levels, values, found.estimate.cells[:, subsets].sum(axis=0))
-    low, high = percentile_interval(line(levels, draws.mT, found.cells[:, subsets].sum(0).T).slope)
-    common = {"metric": texts(TREND_METRICS), **classes(found.estimate.persons[:, 0])}
+    everyone = found.estimate.persons[:, 0]
+    resampled = line(levels, draws.mT, found.cells[:, subsets].sum(axis=0).T)
+    low, high = percentile_interval(resampled.slope, support(everyone)[_AT])
+    common = {"metric": texts(TREND_METRICS), **classes(everyone)}
     trends = rows(
         "trends",
         key,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ehrlake.arrays import Ints
+from ehrlake.arrays import Ints, Mask
 from ehrlake.cohort import Cohort
 from ehrlake.experiment.analysis.groupings import (
     Grouping,
@@ -53,12 +53,14 @@ def views(cohort: Cohort, persons: Persons) -> list[View]:
     """The private view, and the shared one unless protection is off."""
     n_missing, whole = persons.n_missing, everyone(len(persons.labels))
     attributes = attribute_groupings(cohort)
+    known = {each.name: each.known() for each in attributes}
     quintile_tops = quantile_edges(n_missing[persons.scored], _QUINTILES)
     stratum_tops = np.unique(n_missing[persons.scored])[:-1]
 
     def view(min_cell: int, attributes: list[Grouping], *tops: Any) -> View:
         quintiles, strata = (by_missingness(n_missing, t) if len(t) else None for t in tops)
-        rests = {each.name: _rest(each) for each in attributes if each.reference is not None}
+        with_reference = (each for each in attributes if each.reference is not None)
+        rests = {each.name: _rest(each, known[each.name]) for each in with_reference}
         return View(min_cell, whole, attributes, rests, quintiles, strata)
 
     private = view(0, attributes, quintile_tops, stratum_tops)
@@ -90,8 +92,10 @@ def _merged_tops(merger: Merger, tops: Any, above: float, up_to: float) -> Any:
     return tops[np.diff(merged) > 0]
 
 
-def _rest(grouping: Grouping) -> Grouping:
-    others = grouping.known() & (np.arange(len(grouping)) != grouping.reference)
+def _rest(grouping: Grouping, known: Mask) -> Grouping:
+    """A merged group goes in or out whole, by its majority: parting it would reveal its members."""
+    others = np.bincount(grouping.codes, known) > np.bincount(grouping.codes) / 2
+    others[grouping.reference] = False
     return Grouping(grouping.name, (REST,), np.where(others[grouping.codes], 0, -1))
 
 

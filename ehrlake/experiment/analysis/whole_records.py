@@ -52,8 +52,8 @@ def analyse_whole_records(
             adjusted = adjusted_trend(strata, runs[key], threshold)
             trends = trend_tables(key, found, adjusted, np.unique(n_missing), layout.subsets[exact])
         tables = [trends | _tables(key, runs[key], found, persons, layout, v) for v in views]
-        whole, draws = found.estimate, found.values[:, 0].copy()
-        return tables, Overall(key, whole.values[:, 0], draws, whole.persons[:, 0])
+        whole = found.of(np.array([0]))
+        return tables, Overall(key, whole.values[:, 0], whole.draws[:, 0], whole.persons[:, 0])
 
     measured = mapped("Measuring performance", measure, list(runs), jobs)
     compared = compare([overall for _, overall in measured])
