@@ -54,7 +54,7 @@ def from_matrix(present, tokens, visits_each=2):
             "token": pa.array(tokens).take(column),
         }
     )
-    return pa.table({"person_id": np.arange(-(-len(present) // visits_each))}), events
+    return pa.table({"person_id": np.arange(-(-present.shape[0] // visits_each))}), events
 
 
 def planted(visits, importance, leak=0.03, prevalence=0.15, seed=0):
