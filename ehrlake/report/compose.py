@@ -8,7 +8,7 @@ from ehrlake.folders import versions
 from ehrlake.report import cells, fits
 from ehrlake.report.answers import answers
 from ehrlake.report.disclosure.release import Release
-from ehrlake.report.figures import Curve, Dots, Heatmap, Lines
+from ehrlake.report.figures import Chart, Curve, Dots, Heatmap, Lines
 from ehrlake.report.page import Block, Figure, Finding, Page, Section, Table, Text
 from ehrlake.report.sections import SECTIONS, simulation
 from ehrlake.report.sections.marks import mark
@@ -69,12 +69,12 @@ def _shown(blocks: Iterable[Block], prefix: str, private: bool) -> list[Block]:
     """Without empty tables, and with a word in place of each empty figure."""
     shown: list[Block] = []
     for block in blocks:
-        if isinstance(block, Figure) and _is_blank(block):
+        if isinstance(block, Figure) and not any(_panels(block.chart).values()):
             shown.append(
                 Text(f"{block.title}: not drawn, as too few persons stand behind it.", "note")
             )
         elif isinstance(block, Figure):
-            shown.append(replace(block, name=prefix + block.name))
+            shown.append(replace(_without_blank_panels(block), name=prefix + block.name))
         elif isinstance(block, Text):
             shown.append(block)
         elif block.rows:
@@ -82,13 +82,27 @@ def _shown(blocks: Iterable[Block], prefix: str, private: bool) -> list[Block]:
     return shown
 
 
-def _is_blank(figure: Figure) -> bool:
-    chart = figure.chart
+def _panels(chart: Chart) -> dict[str, bool]:
+    """Whether each panel has anything to draw."""
+    values: list[tuple[str, float | None]] = [("", 0)]
     if isinstance(chart, Dots):
-        return all(each.value is None for each in chart.marks)
-    if isinstance(chart, Lines):
-        return all(point.y is None for curve in chart.curves for point in curve.points)
-    return isinstance(chart, Heatmap) and all(tile.value is None for tile in chart.tiles)
+        values = [(each.panel, each.value) for each in chart.marks]
+    elif isinstance(chart, Lines):
+        values = [(curve.panel, point.y) for curve in chart.curves for point in curve.points]
+    elif isinstance(chart, Heatmap):
+        values = [("", tile.value) for tile in chart.tiles]
+    return {panel: False for panel, _ in values} | {p: True for p, v in values if v is not None}
+
+
+def _without_blank_panels(figure: Figure) -> Figure:
+    chart, filled = figure.chart, _panels(figure.chart)
+    if isinstance(chart, Dots):
+        chart = replace(chart, marks=tuple(m for m in chart.marks if filled[m.panel]))
+    elif isinstance(chart, Lines):
+        chart = replace(chart, curves=tuple(c for c in chart.curves if filled.get(c.panel)))
+    blank = [panel for panel, drawn in filled.items() if not drawn]
+    said = f" Not drawn, for too few persons: {cells.listed(blank, len(blank))}." * bool(blank)
+    return replace(figure, chart=chart, caption=figure.caption + said)
 
 
 def _overview(cohorts: Sequence[Release]) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """The fitted models of a cohort, and the one that the report speaks of first."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from ehrlake.report import names
@@ -41,9 +42,18 @@ def all_fits(results: Release) -> list[Fit]:
 
 
 def main_fit(results: Release) -> Fit | None:
-    """The lowest log loss without oversampling, which distorts probabilities."""
-    rows = results.rows("metrics", **EVERYONE, metric="log_loss")
-    rows.sort(key=lambda row: (row["oversampled"], row["value"] is None, row["value"] or 0))
+    """The lowest log loss without oversampling, which distorts probabilities.
+
+    Runs that tie to the decimals of a shared table are told apart by their rank, so that both
+    reports have the same. `auto` gives way to the imputer that it chose.
+    """
+    ranks = {Fit.of(row): row["rank"] or 0 for row in results.rows("ranking")}
+
+    def place(row: Row) -> tuple[bool, float, bool, int]:
+        loss = inf if row["value"] is None else round(row["value"], 4)
+        return row["oversampled"], loss, row["imputer"] == "auto", ranks.get(Fit.of(row), 0)
+
+    rows = sorted(results.rows("metrics", **EVERYONE, metric="log_loss"), key=place)
     return Fit.of(rows[0]) if rows else None
 
 
@@ -93,7 +103,7 @@ def description(results: Release, fit: Fit | None = None) -> str:
     if fit.model == "given":
         return names.model(fit.model)
     if representation != "features":
-        words = f"{names.model(fit.model)} on {representation} vectors"
+        words = f"{names.model(fit.model)} on embedded events ({representation})"
     else:
         words = f"{names.model(fit.model)} with {names.imputer(fit.imputer)}"
     return words + ", oversampled" * fit.oversampled

@@ -1,5 +1,7 @@
 """The reader's words for the names in the tables."""
 
+from collections.abc import Iterable
+
 from ehrlake.report.cells import Row
 
 PAPER_METRICS = ["auroc", "balanced_accuracy", "precision", "recall", "f1"]
@@ -63,6 +65,13 @@ def column(name: str) -> str:
     return " and ".join(_COLUMNS.get(part, part) for part in parts)
 
 
+def division(name: str) -> str:
+    """A way of dividing persons, as an item of a list."""
+    if name == "n_missing":
+        return "quintile of missing features"
+    return "the intersection of " * ("*" in name) + column(name)
+
+
 def heading(row: Row) -> str:
     """What a row's group is a group of; nothing for everyone."""
     return "" if row["group_by"] == "all" else capital(column(row["group_by"]))
@@ -76,6 +85,8 @@ def persons_of(row: Row) -> str:
     """A group, as a sentence names it."""
     if row["group_by"] == "n_missing":
         return f"persons with {row['group']} missing features"
+    if row["group_by"] == "age_band" and row["group"][:1].isdigit():
+        return f"persons aged {row['group']}"
     if row["group_by"].startswith("gap:"):
         return f"the {row['group']} group by {column(row['group_by'])}"
     return f"the group “{row['group']}” ({column(row['group_by'])})"
@@ -95,6 +106,11 @@ def mechanism(name: str) -> str:
 
 def repair(name: str) -> str:
     return _REPAIRS.get(name, name)
+
+
+def in_order(mechanisms: Iterable[str]) -> list[str]:
+    """Simplest first and gaps last, so that each keeps its colour from figure to figure."""
+    return sorted(mechanisms, key=lambda name: [*_MECHANISMS, name].index(name))
 
 
 def scenario(name: str, short: bool = False) -> str:

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ehrlake.report.figures import Chart
+from ehrlake.report.figures.drawing import render
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,15 @@ class Section:
 
 @dataclass(frozen=True)
 class Finding:
-    """An answer, the numbers that support it, and the anchor of the section that has the rest."""
+    """An answer for the top of the page. With its evidence, it also opens the section `anchor`."""
 
     topic: str
     answer: str
     evidence: str = ""
     anchor: str = ""
     part: str = ""
+    minor: bool = False
+    """It only opens its section."""
 
 
 @dataclass(frozen=True)
@@ -79,13 +82,7 @@ class Page:
         return (b for section in self.sections for b in section.blocks if isinstance(b, Figure))
 
 
-def _svg(chart: Chart) -> bytes:
-    from ehrlake.report.figures.drawing import render
-
-    return render(chart)["svg"]
-
-
-def html(page: Page, svg: Callable[[Chart], bytes] = _svg) -> str:
+def html(page: Page, svg: Callable[[Chart], bytes] = render) -> str:
     """The page, with its figures inside it. All text is escaped."""
     environment = Environment(
         loader=PackageLoader("ehrlake.report"),

@@ -5,9 +5,9 @@ from ehrlake.report.cells import Row
 from ehrlake.report.disclosure.release import Release
 
 _PLAIN_MECHANISMS = {
-    "mcar": "gaps that fall by chance (MCAR)",
-    "mar": "gaps that depend on a person's groups (MAR)",
-    "mnar": "gaps that depend on what is missing (MNAR)",
+    "mcar": "gaps by chance (MCAR)",
+    "mar": "gaps tied to a person's groups (MAR)",
+    "mnar": "gaps tied to what is missing (MNAR)",
     "random": "single events lost at random",
     "graph": "related events lost together",
     "patterns": "gaps like the table's own",
@@ -59,9 +59,20 @@ def change(results: Release, row: Row, column: str = "difference", named: bool =
     return estimate(results, row, column, signed=True, named=named)
 
 
-def verdict(row: Row) -> str:
-    words = {"unclear": "no clear difference"}
-    return cells.cell(row, "verdict", lambda word: str(words.get(word, word)))
+def unsettled(row: Row) -> bool:
+    """Whether only Monte Carlo error keeps a difference from being clear."""
+    if row["verdict"] != "unclear" or None in (row["ci_low"], row["ci_high"]):
+        return False
+    return bool(row["ci_low"] > 0 or row["ci_high"] < 0)
+
+
+def too_few_replicates(results: Release) -> str:
+    return f"{results.study.simulate.replicates} replicates are too few to be sure"
+
+
+def verdict(row: Row, **words: str) -> str:
+    words["unclear"] = "needs more replicates" if unsettled(row) else "no clear difference"
+    return cells.cell(row, "verdict", lambda word: words.get(word) or str(word))
 
 
 def about(results: Release, persons: int) -> str:

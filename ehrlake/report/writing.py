@@ -1,6 +1,7 @@
 """The files of a report."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,10 +14,8 @@ from ehrlake.report.answers import answers
 from ehrlake.report.compose import cautions, compose
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import Release, release
-from ehrlake.report.figures import Chart
+from ehrlake.report.figures.drawing import render
 from ehrlake.report.page import html
-
-_FORMATS = ("svg", "pdf")
 
 
 def _shared(analyses: Sequence[Analyses]) -> list[Release]:
@@ -25,39 +24,41 @@ def _shared(analyses: Sequence[Analyses]) -> list[Release]:
 
 def findings(analyses: Sequence[Analyses]) -> list[str]:
     """The sentences that open the shareable report."""
-    cohorts = _shared(analyses)
+    return _sentences(_shared(analyses))
+
+
+def _sentences(cohorts: Sequence[Release]) -> list[str]:
     return cautions(cohorts) + [
-        f"{results.name}: " * (len(cohorts) > 1) + f"{each.answer} {each.evidence}".strip()
+        f"{results.name}: " * (len(cohorts) > 1) + sentences.strip()
         for results in cohorts
-        for each in answers(results)
+        for sentences in (*(f"{f.answer} {f.evidence}" for f in answers(results)), *results.notes)
     ]
 
 
-def write_report(analyses: Sequence[Analyses], folder: Path) -> None:
-    """Write report.html, tables/ and figures/ for sharing, and private/report.html."""
-    from ehrlake.report.figures.drawing import render
-
-    cohorts = _shared(analyses)
-    shared = compose(cohorts, private=False)
-    private = compose([release(each.private, Rule(0)) for each in analyses], private=True)
-    formats = {figure.chart: _FORMATS[:1] for figure in private.figures()}
-    formats |= {figure.chart: _FORMATS for figure in shared.figures()}
-    drawn: dict[Chart, dict[str, bytes]] = {}
-    with progress.step("Writing the report", len(formats)) as advance:
-        for chart, wanted in formats.items():
-            drawn[chart] = render(chart, wanted)
-            advance(1)
+def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
+    """Write report.html, tables/, figures/ and private/report.html. Returns the `findings`."""
+    svg = cache(render)
     for name in ("figures", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "private").mkdir(mode=0o700, exist_ok=True)
-    for figure in shared.figures():
-        for suffix, content in drawn[figure.chart].items():
-            (folder / "figures" / f"{figure.name}.{suffix}").write_bytes(content)
+    with progress.step("Writing the report", 2) as advance:
+        cohorts = _shared(analyses)
+        shared = compose(cohorts, private=False)
+        (folder / "report.html").write_text(html(shared, svg), encoding="utf-8")
+        for figure in shared.figures():
+            (folder / "figures" / f"{figure.name}.svg").write_bytes(svg(figure.chart))
+        _write_tables(cohorts, folder / "tables")
+        advance(1)
+        private = compose([release(each.private, Rule(0)) for each in analyses], private=True)
+        (folder / "private" / "report.html").write_text(html(private, svg), encoding="utf-8")
+        advance(1)
+    return _sentences(cohorts)
+
+
+def _write_tables(cohorts: Sequence[Release], folder: Path) -> None:
     for name in cohorts[0].tables:
         if parts := [_flat(results, name) for results in cohorts if len(results.tables[name])]:
-            write_csv(pa.concat_tables(parts), folder / "tables" / f"{name}.csv")
-    for page, path in ((shared, "report.html"), (private, "private/report.html")):
-        (folder / path).write_text(html(page, lambda chart: drawn[chart]["svg"]), encoding="utf-8")
+            write_csv(pa.concat_tables(parts), folder / f"{name}.csv")
 
 
 def _flat(results: Release, name: str) -> pa.Table:

@@ -37,7 +37,9 @@ def in_test(cohort, values):
 def test_the_headline_is_the_auroc_of_the_best_run(imputation_study):
     rows = imputation_study.predictions.to_pandas().query("imputer == 'median' and not oversampled")
     auroc = roc_auc_score(rows.label, rows.probability)
-    assert f"{auroc:.0%} of the time. AUROC {auroc:.3f} " in said(imputation_study)["Performance"]
+    sentences = said(imputation_study)["Performance"]
+    assert sentences.startswith(f"AUROC is {auroc:.3f} ")
+    assert f"{auroc:.0%} of the time" in sentences
 
 
 def test_noise_is_not_called_a_model(cohort):
@@ -51,7 +53,24 @@ def test_an_imputer_is_recommended_only_if_it_beats_every_other(cohort, imputati
     )
     assert of(cohort, ({}, 2), ({"imputer": "ridge"}, 0))["Which imputer"].startswith("Use chained")
     close = of(cohort, ({}, 0), ({"imputer": "ridge"}, 0.01))["Which imputer"]
-    assert close.startswith("The ways of filling in missing values cannot be told apart.")
+    assert close.startswith("The ways of handling missing values cannot be told apart")
+
+
+def test_auto_is_no_rival_of_the_imputer_that_it_chose(cohort):
+    runs = made_up.evaluated(cohort, [({"imputer": "auto"}, 0), ({"imputer": "ridge"}, 0), ({}, 2)])
+    chose = [replace(runs.runs[0], chosen_imputer="ridge"), *runs.runs[1:]]
+    found = said(analyse(replace(runs, runs=chose)))
+    assert found["Which imputer"].startswith("Use chained ridge")
+    assert "with chained ridge imputation" in found["Performance"]
+
+
+def test_a_fall_that_few_replicates_leave_open_is_not_denied():
+    made = made_up.cohort(simulate={"mechanisms": ("mcar",), "rates": (0.6,), "replicates": 2})
+    removal = {"mechanism": "mcar", "scenario": "both", "rate": 0.6, "test_rate": 0.6}
+    blur = [({"replicate": i}, 0) for i in range(2)]
+    blur += [({**removal, "replicate": i}, noise) for i, noise in enumerate((1, 4))]
+    sentences = of(made, *blur)["When data is lost"]
+    assert sentences.startswith("AUROC fell under gaps by chance (MCAR), but 2 replicates are too")
 
 
 def test_without_intervals_nothing_is_claimed():
@@ -62,16 +81,19 @@ def test_without_intervals_nothing_is_claimed():
 def test_a_group_is_named_only_if_it_is_served_worse(cohort, imputation_study):
     assert said(imputation_study)["Who is served worst"].startswith("No group is clearly")
     women = in_test(cohort, cohort.persons["sex"].to_numpy() == "female")
-    assert (
-        "less well for the group “female” (sex)."
-        in of(cohort, ({}, 3 * women))["Who is served worst"]
-    )
+    analyses = analyse(made_up.evaluated(cohort, [({}, 3 * women)]))
+    auroc = {
+        sex: roc_auc_score(rows.label, rows.probability)
+        for sex, rows in analyses.predictions.to_pandas().groupby("sex")
+    }
+    claim = "less well for the group “female” (sex), with AUROC {female:.2f} against {male:.2f}."
+    assert claim.format(**auroc) in said(analyses)["Who is served worst"]
 
 
 def test_a_trend_is_an_association(cohort, imputation_study):
     assert "no clear trend" in said(imputation_study)["With missing data"]
     gaps = in_test(cohort, cohort.features.to_pandas().isna().sum(axis=1).to_numpy())
-    assert "is associated with worse" in of(cohort, ({}, gaps - 1))["With missing data"]
+    assert "is associated with a lower AUROC" in of(cohort, ({}, gaps - 1))["With missing data"]
 
 
 def test_the_simulation_names_the_rate_the_mechanism_and_the_group(stress_study):
@@ -80,13 +102,13 @@ def test_the_simulation_names_the_rate_the_mechanism_and_the_group(stress_study)
     assert "lose 60%" in answer
     assert "(MAR)" in answer
     assert "MCAR" not in answer
-    assert "more harm from MAR than from MCAR" in found["Which kind of loss"]
-    assert "worse" in found["Unequal records"]
+    assert "greater under MAR than under MCAR" in found["Which kind of loss"]
+    assert "AUROC falls for the group “Black”" in found["Unequal records"]
     assert "“Black” changes by \N{MINUS SIGN}0.1" in found["Unequal records"]
     # That group lost more because it was given less, which is no vulnerability.
     assert "none clearly suffers more" in found["Who loses most"]
     assert "built on whole records does worse" in found["Shift"]
-    assert found["Tests that matter"].startswith("The model leans on risk.")
+    assert found["Tests that matter"].startswith("The model leans most on risk.")
 
 
 def test_a_repair_that_does_not_help_is_said_not_to(stress_study):

@@ -1,18 +1,20 @@
 """No label is clipped or overlaps another, by matplotlib's own measure of the drawn text."""
 
+import xml.etree.ElementTree as ET
+from functools import cache
 from itertools import combinations, product
 
-import matplotlib
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from ehrlake.experiment.analysis import analyse
 from ehrlake.report.compose import compose
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import release
 from ehrlake.report.figures import Curve, Dots, Edge, Flow, Lines, Mark, Network, Point, Stage
-from ehrlake.report.figures.drawing import drawn, render
-from ehrlake.report.figures.lettering import fitted
+from ehrlake.report.figures.drawing import render
+from ehrlake.report.figures.lettering import SIZE, fitted
 from tests.report import made_up
 
 LONG = [f"Native Hawaiian or Other Pacific Islander, born abroad, district {i}" for i in range(10)]
@@ -20,16 +22,35 @@ UNBROKEN = "W" * 300
 PANELS = [*LONG[:5], UNBROKEN]
 
 
+def spans(svg):
+    """Each line of text with its left, top, right and bottom, in the widest of our fonts."""
+    for text in svg.iter("{http://www.w3.org/2000/svg}text"):
+        size, weight = float(text.get("font-size", SIZE)), text.get("font-weight", "normal")
+        wide = size * advance(text.text, weight)
+        start = -wide * {"start": 0, "middle": 0.5, "end": 1}[text.get("text-anchor")]
+        x, y = float(text.get("x")), float(text.get("y"))
+        box = x + start, y - 0.76 * size, x + start + wide, y + 0.24 * size
+        if turn := text.get("transform"):
+            cx, cy = map(float, turn.rstrip(")").split()[1:])
+            box = cx + box[1] - cy, cy - box[2] + cx, cx + box[3] - cy, cy - box[0] + cx
+        yield text.text, *box
+
+
+@cache
+def advance(text, weight):
+    font = FontProperties(family="DejaVu Sans", weight=weight, size=1)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
 def faults(chart):
-    with drawn(chart) as figure:
-        figure.set_dpi(300)
-        renderer = FigureCanvasAgg(figure).get_renderer()
-        boxes = [(text.get_text(), text.get_window_extent(renderer)) for text in figure.texts]
-    clipped = [text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4]
-    spans = [(text, *box.padded(-1).extents) for text, box in boxes]
+    svg = ET.fromstring(render(chart))
+    _, _, wide, tall = map(float, svg.get("viewBox").split())
+    boxes = list(spans(svg))
+    assert boxes
+    clipped = [b[0] for b in boxes if min(b[1], b[2], wide - b[3], tall - b[4]) < 0]
     return clipped + [
         (a[0], b[0])
-        for a, b in combinations(spans, 2)
+        for a, b in combinations(boxes, 2)
         if a[1] < b[3] and b[1] < a[3] and a[2] < b[4] and b[2] < a[4]
     ]
 
@@ -77,8 +98,18 @@ def test_shortened_names_keep_the_ends_that_tell_them_apart():
     assert len({fitted(name, 1.2, lines=2) for name in LONG}) == len(LONG)
 
 
-def test_a_figure_is_the_same_whatever_the_users_matplotlib_settings():
-    chart = Dots((Mark("a", 0.5, 0.4, 0.6),))
-    usual = render(chart, ("svg", "pdf"))
-    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "savefig.bbox": "tight"}):
-        assert render(chart, ("svg", "pdf")) == usual
+def test_a_dot_and_its_interval_lie_where_the_axis_says():
+    svg = ET.fromstring(render(Dots((Mark("a", 0.6, 0.4, 0.7),))))
+    ticks = {text: (left + right) / 2 for text, left, _, right, _ in spans(svg)}
+    assert float(svg.find(".//{*}circle").get("cx")) == pytest.approx(ticks["0.60"])
+    ends = svg.findall(".//{*}path")[-1].get("d").removeprefix("M").split()
+    assert [float(end.split(",")[0]) for end in ends] == pytest.approx(
+        [ticks["0.40"], ticks["0.70"]]
+    )
+
+
+def test_a_line_is_not_drawn_through_a_hidden_point():
+    points = tuple(Point(x, y) for x, y in enumerate([0.1, 0.2, None, 0.4, 0.5]))
+    svg = ET.fromstring(render(Lines((Curve(points),), "x")))
+    lines = svg.findall(".//{*}path[@stroke-width='1.3']")
+    assert [len(line.get("d").split()) for line in lines] == [2, 2]

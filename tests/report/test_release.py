@@ -71,6 +71,74 @@ def test_a_hidden_rate_comes_back_neither_by_subtraction_nor_from_another_table(
     assert column(results, "fairness", "value") == [None]
 
 
+def test_the_rest_does_not_give_back_a_hidden_unknown_group():
+    def rest(groups):
+        pair = {f"reference_{key}": value for key, value in metric("", 300, 200, 99, 99).items()}
+        row = metric("equal_opportunity_difference", 113, 200, 99, 99, "rest") | pair
+        results = released(
+            metrics=[metric("recall", found, 100, 99, 99, name) for name, found in groups.items()],
+            fairness=[row | {"reference": "c"}],
+        )
+        return column(results, "fairness", "value")
+
+    assert rest({"a": 13, "b": 40, "unknown": 100, "c": 300}) == [0.12]
+    assert rest({"a": 13, "b": 100, "unknown": 40, "c": 300}) == [None]
+
+
+EVERYONE = {"group_by": "all", "group": "all", "split": "all"}
+
+
+def test_a_few_training_cases_cannot_be_had_from_the_test_cases():
+    whole = EVERYONE | {"n": 2000, "positives": 113}
+    results = released(
+        groups=[EVERYONE | {"n": 1500, "positives": 100}],
+        baseline=[whole],
+        complete_cases=[whole | {"complete": 2000, "complete_positives": 113}],
+    )
+    assert column(results, "baseline", "n") == [2000]
+    assert column(results, "baseline", "positives") == [None]
+    assert column(results, "complete_cases", "positives") == [None]
+    assert column(results, "complete_cases", "complete_positives") == [None]
+
+
+@pytest.mark.parametrize(
+    ("missing", "ones", "shown"),
+    [
+        (500, 340, [[], ["a"], ["a", "b"], ["b"], None]),
+        (413, 340, [[], ["a"], ["b"], None]),
+        (500, 353, [[], ["a"], ["a", "b"], None]),
+    ],
+)
+def test_patterns_leave_no_small_part_of_a_feature_or_of_the_histogram(missing, ones, shown):
+    patterns = [([], 1000), (["a"], 300), (["a", "b"], 100), (["b"], 40), (None, 560)]
+    results = released(
+        patterns=[{"features": own, "persons": size, "n": 2000} for own, size in patterns],
+        missingness=[EVERYONE | {"feature": "a", "n": 2000, "missing": missing}],
+        missing_counts=[{"low": 1, "high": 1, "persons": ones, "n": 2000}],
+    )
+    assert column(results, "patterns", "features") == shown
+    assert sum(column(results, "patterns", "persons")) == 2000
+
+
+def test_a_concept_set_does_not_nearly_match_the_cases_or_a_step():
+    results = released(
+        attrition=steps(2000, 1500),
+        baseline=[EVERYONE | {"n": 1500, "positives": 300}],
+        matches=[{"persons": size, "events": size} for size in (313, 1987, 513, 300, 900)],
+    )
+    for name in ("persons", "events"):
+        assert column(results, "matches", name) == [None, None, None, 300, 900]
+
+
+def test_nearly_all_readings_do_not_give_away_the_others():
+    rows = [
+        {"feature": "a", "readings": 513, "assumed_unit": own}
+        | {"readings_persons": 200, "assumed_unit_persons": 190}
+        for own in (500, 400, 513)
+    ]
+    assert column(released(readings=rows), "readings", "assumed_unit") == [None, 400, 510]
+
+
 def steps(*left):
     removed = [None, *(a - b for a, b in pairwise(left))]
     return [

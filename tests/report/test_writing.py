@@ -6,8 +6,7 @@ from html.parser import HTMLParser
 import pandas as pd
 
 from ehrlake.experiment.analysis import analyse
-from ehrlake.report import write_report
-from ehrlake.report.figures import drawing
+from ehrlake.report import write_report, writing
 from tests.report import made_up
 
 AWKWARD = ("<script>alert(1)</script>", "=SUM(A1:A9)", r"$\frac{a}{$ & {{ 7*7 }}", "_血糖\x07")
@@ -47,8 +46,7 @@ def test_sections_appear_only_where_they_apply(written):
 def test_every_figure_and_named_table_has_its_files(written):
     page = Page(written / "report.html")
     figures = {name.removeprefix("figure-") for name in page.ids if name.startswith("figure-")}
-    for suffix in ("svg", "pdf"):
-        assert {path.stem for path in written.glob(f"figures/*.{suffix}")} == figures
+    assert {path.name for path in written.glob("figures/*")} == {f"{name}.svg" for name in figures}
     named = set(re.findall(r"tables/\w+\.csv", page.text))
     assert len(named) > 10
     assert all((written / name).is_file() for name in named)
@@ -79,8 +77,8 @@ def test_users_text_stays_text(tmp_path):
 
 
 def test_a_figure_that_both_reports_have_is_drawn_once(tmp_path, monkeypatch):
-    drawn, render = [], drawing.render
-    monkeypatch.setattr(drawing, "render", lambda *given: drawn.append(given) or render(*given))
+    drawn, render = [], writing.render
+    monkeypatch.setattr(writing, "render", lambda *given: drawn.append(given) or render(*given))
     write_report([analyse(made_up.evaluated(made_up.cohort(600, min_cell=0), [({}, 0)]))], tmp_path)
     assert len(drawn) == len(list(tmp_path.glob("figures/*.svg"))) > 5
 

@@ -6,6 +6,7 @@ from ehrlake.report.page import Finding
 
 _QUESTIONS = (
     observed.revealing,
+    observed.not_fitted,
     observed.accuracy,
     observed.imputer,
     observed.trend,
@@ -20,8 +21,6 @@ _QUESTIONS = (
     stressed.imputation_error,
     observed.missing,
     observed.oversampling,
-    observed.not_fitted,
-    observed.notes,
 )
 
 

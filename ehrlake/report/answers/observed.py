@@ -17,9 +17,9 @@ def revealing(results: Release) -> Iterator[Finding]:
     if columns := results.values("revealing", "column"):
         yield Finding(
             "Check first",
-            f"{len(columns)} {'column' if len(columns) == 1 else 'columns'} may give the answer "
-            "away, which would make every result below look too good.",
-            f"Leave out any that is not known at the time of prediction: {listed(columns, 5)}.",
+            f"{listed(columns, 4)} may give the outcome away, which would make every result "
+            "look too good.",
+            "Leave out any column that is not known at the time of prediction.",
             "baseline",
         )
 
@@ -35,18 +35,19 @@ def accuracy(results: Release) -> Iterator[Finding]:
         needed = f"It takes {results.rule.min_cell} of each. The private report has the numbers."
         yield Finding("Performance", answer, needed * results.rule.active, "performance")
         return
+    answer = f"AUROC is {wording.estimate(results, auroc, named=True)}: "
     if auroc["ci_low"] is not None and auroc["ci_low"] <= 0.5:
-        answer = "The model cannot be shown to tell who has the outcome better than a coin toss."
+        answer += "the model cannot be shown to do better than a coin toss."
     else:
-        answer = (
-            "Given one person with the outcome and one without, the model gives the first the "
+        answer += (
+            "given one person with the outcome and one without, the model gives the first the "
             f"higher risk {percent(auroc['value'])} of the time."
         )
+    index = results.study.cohort.index
+    if index and index.rule == "whole_record":
+        answer += " It detects the outcome and does not forecast it."
     among = f"{wording.about(results, auroc['n'])} " if auroc["n"] else ""
-    evidence = (
-        f"AUROC {wording.estimate(results, auroc, named=True)}, for {fits.description(results)}, "
-        f"in {among}{persons}."
-    )
+    evidence = f"This is for {fits.description(results)}, in {among}{persons}."
     recall, precision = found["recall"]["value"], found["precision"]["value"]
     if recall is not None and precision is not None:
         evidence += (
@@ -58,17 +59,25 @@ def accuracy(results: Release) -> Iterator[Finding]:
 
 def imputer(results: Release) -> Iterator[Finding]:
     main = fits.main_fit(results)
-    rows = results.rows("ranking", model=main.model, oversampled=main.oversampled) if main else []
+    if main is None:
+        return
+    rows = results.rows("ranking", model=main.model, oversampled=main.oversampled)
+    # Where `auto` chose an imputer that ran anyway, it is the same run twice and no rival.
+    auto = results.row("runs", **main._replace(imputer="auto")._asdict(), mechanism="none")
+    losses = {row["imputer"]: row["log_loss"] for row in rows}
+    if auto and losses.get(auto["chosen_imputer"]) == losses.get("auto"):
+        rows = [row for row in rows if row["imputer"] != "auto"]
     if len(rows) < 2 or any(row["difference"] is None for row in rows):
         return
     best, *others = sorted(rows, key=lambda row: row["rank"])
     worse = [row["imputer"] for row in others if row["verdict"] == "worse"]
     level = [row["imputer"] for row in others if row["verdict"] != "worse"]
+    every = [row["imputer"] for row in (best, *others)]
     first, last = names.imputer(best["imputer"]), others[-1]
     if not results.study.evaluate.bootstrap:
         answer = f"{capital(first)} did best, but without intervals that may be chance."
     elif not worse:
-        answer = "The ways of filling in missing values cannot be told apart."
+        answer = f"The ways of handling missing values cannot be told apart: {_imputers(every)}."
     elif not level:
         answer = f"Use {first}: it did better than every other way of handling missing values."
     else:
@@ -77,9 +86,9 @@ def imputer(results: Release) -> Iterator[Finding]:
             f"{_imputers(level)}."
         )
     evidence = (
-        f"Log loss was lowest with {first} ({cells.number(best['log_loss'])}) and highest with "
-        f"{names.imputer(last['imputer'])}, by "
-        f"{wording.estimate(results, last, 'difference', named=True)}."
+        f"Log loss was lowest with {first} ({cells.number(best['log_loss'])}), and "
+        f"{wording.estimate(results, last, 'difference', named=True)} higher at worst, with "
+        f"{names.imputer(last['imputer'])}."
     )
     yield Finding("Which imputer", answer, evidence, "comparisons")
 
@@ -99,9 +108,9 @@ def trend(results: Release) -> Iterator[Finding]:
     if tests["adjusted_slope_pvalue"] is None:
         return
     answer = {
-        "falls": "More missing data is associated with worse performance.",
-        "rises": "More missing data is associated with better performance.",
-    }.get(slope["direction"], "Performance shows no clear trend with the amount of missing data.")
+        "falls": "More missing data is associated with a lower AUROC.",
+        "rises": "More missing data is associated with a higher AUROC.",
+    }.get(slope["direction"], "AUROC shows no clear trend with the amount of missing data.")
     change = wording.change(results, slope, "weighted_slope", named=True)
     evidence = (
         f"AUROC changes by {change} with each further missing feature; adjusted "
@@ -113,6 +122,11 @@ def trend(results: Release) -> Iterator[Finding]:
             f" It is {steadier} steady where more is missing "
             f"({_p(tests['adjusted_spread_pvalue'])})."
         )
+    if fits.main_rows(results, "slopes", metric="recall", direction="falls"):
+        recall = fits.main_rows(results, "trends", metric="recall")[0]["adjusted_slope_pvalue"]
+        if recall < _LEVEL / 2:  # It is the second test of one question.
+            answer += " At the threshold, more missing data is associated with more missed cases."
+            evidence += f" Recall falls, with adjusted {_p(recall)}."
     yield Finding("With missing data", answer, evidence, "trends")
 
 
@@ -137,32 +151,32 @@ def served_worst(results: Release) -> Iterator[Finding]:
     worse, missed = (
         [row for row in own if row["verdict"] == "worse"] for own in (ranking, finding)
     )
-    if worse:
-        answer = f"The model tells cases from non-cases less well for {_groups(worse)}."
+    faults = {"tells cases from non-cases less well for": worse, "misses more cases among": missed}
+    if claims := [f"{fault} {_groups(results, own)}" for fault, own in faults.items() if own]:
+        answer = f"The model {'. It '.join(claims)}."
     elif all(row["ci_low"] is None for row in ranking):
-        answer = "Without intervals, no group can be said to be served worse."
-    elif missed:
-        answer = f"The model misses a larger share of the cases in {_groups(missed)}."
+        answer = "No group can be said to be served worse, as the differences have no intervals."
     else:
-        answer = "No group is clearly served worse than the others, which does not prove equality."
-    evidence = _disparity(results, (worse or ranking)[0])
-    if missed:
-        evidence += f" {_disparity(results, missed[0])}"
+        answer = (
+            "No group is clearly served worse, which does not prove equality. Furthest behind: "
+            f"{_groups(results, ranking[:1])}."
+        )
+    evidence = " ".join(
+        f"For {names.persons_of(row)}, {names.metric(row['metric'])} differs from the others' by "
+        f"{wording.change(results, row, named=True)}."
+        for row in [*(worse or ranking)[:1], *missed[:1]]
+    )
     if len(ranking) < sum(row["metric"] == "auroc" for row in rows):
         evidence += " Some groups hold too few cases to be judged."
     yield Finding("Who is served worst", answer, evidence, "fairness")
 
 
-def _groups(rows: Sequence[Row]) -> str:
-    return listed([names.persons_of(row) for row in rows], most=3)
-
-
-def _disparity(results: Release, row: Row) -> str:
-    return (
-        f"{capital(names.metric(row['metric']))} is {wording.value(results, row)} for "
-        f"{names.persons_of(row)} and {wording.value(results, row, 'others')} for the others, a "
-        f"difference of {wording.change(results, row, named=True)}."
-    )
+def _groups(results: Release, rows: Sequence[Row]) -> str:
+    """The groups, the first with its value against the others'."""
+    first, *others = (names.persons_of(row) for row in rows)
+    own, rest = (wording.value(results, rows[0], column) for column in ("value", "others"))
+    metric = names.metric(rows[0]["metric"])
+    return listed([f"{first}, with {metric} {own} against {rest}{',' * bool(others)}", *others], 3)
 
 
 def missing(results: Release) -> Iterator[Finding]:
@@ -171,7 +185,8 @@ def missing(results: Release) -> Iterator[Finding]:
     if complete is None or not shares or results.study.evaluate.representation != "features":
         return
     if all(row["missing"] == 0 for row in shares):
-        yield Finding("What is missing", "No feature is missing for anyone.")
+        if not wording.is_audit(results):
+            yield Finding("What is missing", "No feature is missing for anyone.")
         return
     answers, evidence = ["Some features are missing."], []
     if complete["complete"] == 0:
@@ -179,14 +194,16 @@ def missing(results: Release) -> Iterator[Finding]:
     elif complete["share"] is not None:
         answers = [f"{percent(1 - complete['share'])} of persons lack at least one feature."]
     if mostly := sum(row["share_bound"] == ">90%" or (row["share"] or 0) > 0.5 for row in shares):
-        evidence.append(f"Features missing for most persons: {mostly} of {len(shares)}.")
+        evidence.append(f"Features that most persons lack: {mostly} of {len(shares)}.")
     if thinnest := _thinnest(results):
         answers.append(f"Records are thinner for {names.persons_of(thinnest)}.")
         more = wording.estimate(results, thinnest, "coefficient", named=True)
-        evidence.append(
-            f"Other things equal, it lacks {more} features more than the average group."
+        evidence.insert(
+            0, f"Other things equal, that group lacks {more} more features than the average group."
         )
-    yield Finding("What is missing", " ".join(answers), " ".join(evidence), "missingness")
+    yield Finding(
+        "What is missing", " ".join(answers), " ".join(evidence), "missingness", minor=True
+    )
 
 
 def _thinnest(results: Release) -> Row | None:
@@ -220,7 +237,9 @@ def oversampling(results: Release) -> Iterator[Finding]:
         if name in found
     ]
     answer = f"Oversampling {ranks}{risks}."
-    yield Finding("Oversampling", answer, f"It changes {listed(changes)}.", "comparisons")
+    yield Finding(
+        "Oversampling", answer, f"It changes {listed(changes)}.", "comparisons", minor=True
+    )
 
 
 def not_fitted(results: Release) -> Iterator[Finding]:
@@ -232,8 +251,3 @@ def not_fitted(results: Release) -> Iterator[Finding]:
             "Results rest on the others, and may flatter the conditions in which runs failed.",
             "runs",
         )
-
-
-def notes(results: Release) -> Iterator[Finding]:
-    if results.notes:
-        yield Finding("Keep in mind", "", " ".join(results.notes))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ehrlake.report import cells, fits, names, wording
-from ehrlake.report.cells import listed, percent
+from ehrlake.report.cells import Row, listed, percent
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.fits import EVERYONE
 from ehrlake.report.names import capital
@@ -21,9 +21,15 @@ def shift(results: Release) -> Iterator[Finding]:
     if not (untrained := [row for row in rows if row["scenario"] == "test"]):
         return
     worst = min(untrained, key=lambda row: (-row["test_rate"], row["difference"]))
-    answer = "A model built on whole records "
-    answer += "does worse" if worst["verdict"] == "worse" else "does not do clearly worse"
-    answer += f" when affected persons lose {wording.rate(worst['test_rate'])} of theirs."
+    unsure = wording.unsettled(worst) and worst["difference"] < 0
+    fate = "does worse" if worst["verdict"] == "worse" else "does not do clearly worse"
+    answer = (
+        f"A model built on whole records {'did worse' if unsure else fate} when affected persons "
+        f"lose {wording.rate(worst['test_rate'])} of theirs (AUROC "
+        f"{wording.value(results, worst, 'mean')} against "
+        f"{wording.value(results, worst, 'baseline')})"
+        f"{f', but {wording.too_few_replicates(results)}' * unsure}."
+    )
     evidence = (
         f"Under {names.mechanism(worst['mechanism'])}, AUROC changes by "
         f"{wording.change(results, worst, named=True)}."
@@ -48,8 +54,7 @@ def tests(results: Release) -> Iterator[Finding]:
     clear = [row for row in ranked if row["verdict"] == "worse"]
     first = (clear or ranked)[0]
     answer = (
-        f"The model leans on {listed([row['withheld'] for row in clear[:3]])}"
-        f"{', among others' * (len(clear) > 3)}."
+        f"The model leans most on {listed([row['withheld'] for row in clear[:3]])}."
         if clear
         else "No single test is clearly needed."
     )
@@ -67,27 +72,18 @@ def tests(results: Release) -> Iterator[Finding]:
 
 def repair(results: Release) -> Iterator[Finding]:
     rows = fits.main_rows(results, "repairs", **EVERYONE, metric="log_loss")
+    harm = fits.main_rows(results, "effects", **EVERYONE, metric="auroc", verdict="worse")
+    if harm and not results.study.simulate.repairs and not rows:
+        answer = "No repair was tried. Add --repair augment --repair recalibrate to try two."
+        yield Finding("Repair", answer)
     for name, own in gathered((r for r in rows if r["gain"] is not None), "repair").items():
         row = max(own, key=lambda row: (row["test_rate"], row["loss"] or 0))
-        at_rate = [each for each in own if each["test_rate"] == row["test_rate"]]
-        subject = capital(names.repair(name))
-        where = f" under {names.mechanism(row['mechanism'])}" * (len(at_rate) > 1)
-        if row["verdict"] == "worse":
-            answer = f"{subject} does not help{where}: it makes predictions worse."
-        elif row["verdict"] != "better":
-            answer = f"{subject} does not clearly help{where}."
-        elif row["recovered"] is None:
-            answer = (
-                f"{subject} improves predictions{where}, though there was no clear loss to repair."
-            )
-        elif row["recovered"] >= 1:
-            answer = f"{subject} helps{where}: it wins back about all of the lost accuracy."
-        else:
-            share = percent(row["recovered"])
-            answer = f"{subject} helps{where}: it wins back about {share} of the lost accuracy."
+        several = sum(each["test_rate"] == row["test_rate"] for each in own) > 1
+        where = f" under {names.mechanism(row['mechanism'])}" * several
+        answer = f"{capital(names.repair(name))} {_help(results, row, where)}."
         evidence = (
-            f"With {wording.rate(row['test_rate'])} removed, log loss rises by "
-            f"{wording.value(results, row, 'loss')} and the repair's gain is "
+            f"With {wording.rate(row['test_rate'])} removed, log loss changes by "
+            f"{wording.value(results, row, 'loss', signed=True)} and the repair's gain is "
             f"{wording.change(results, row, 'gain', named=True)}"
         )
         if row["recovered_low"] is not None and row["verdict"] == "better":
@@ -99,8 +95,24 @@ def repair(results: Release) -> Iterator[Finding]:
             same = whole["mechanism"] == row["mechanism"] and whole is not row
             if same and whole["test_rate"] == 0 and whole["verdict"] == "worse":
                 answer += " It has a cost on whole records."
-                evidence += f" There its gain is {wording.change(results, whole, 'gain')}."
+                evidence += f" On whole records it is {wording.change(results, whole, 'gain')}."
         yield Finding("Repair", answer, evidence, "repairs")
+
+
+def _help(results: Release, row: Row, where: str) -> str:
+    if row["verdict"] == "worse":
+        return f"does not help{where}: it makes predictions worse"
+    if wording.unsettled(row) and row["gain"] > 0:
+        return f"may help{where}, but {wording.too_few_replicates(results)}"
+    if row["verdict"] != "better":
+        return f"does not clearly help{where}"
+    if row["recovered"] is None:
+        return f"helps{where}, though the loss is too uncertain to say how much of it is won back"
+    share = "all" if row["recovered"] >= 1 else percent(row["recovered"])
+    return (
+        f"helps{where}: with {wording.rate(row['test_rate'])} removed, it wins back about {share} "
+        "of the rise in log loss"
+    )
 
 
 def imputation_error(results: Release) -> Iterator[Finding]:
@@ -121,4 +133,5 @@ def imputation_error(results: Release) -> Iterator[Finding]:
         f"Under {names.mechanism(own[0]['mechanism'])} at {wording.rate(own[0]['test_rate'])}, the "
         f"error in standard deviations is {errors}. A closer guess need not predict better.",
         "imputation-error",
+        minor=True,
     )

@@ -63,7 +63,7 @@ def fewest_by_cell(review: Review, adds_up: tuple[str, ...] | None, prefix: str 
     cells = np.stack([found, cases - found, alarms, n - cases - alarms], axis=1)
     used = np.zeros(cells.shape, dtype=bool)
     for metric, own in CONFUSION_CELLS.items():
-        used[np.ix_(review.among("metric", metric), own)] = True
+        used[review.among("metric", metric)] = [cell in own for cell in _EVERY_CELL]
     fewest = np.minimum(fewest_by_label(review, prefix), np.where(used, cells, np.inf).min(axis=1))
     return fewest if adds_up is None else _with_complements(review, fewest, cells * used, adds_up)
 

@@ -1,6 +1,6 @@
 """The treatment of every column of every table of an analysis.
 
-Some columns here are not the analysis's own: `release` works them out first.
+Some columns here are not the analysis's own: `implied` and `support` work them out first.
 """
 
 import numpy as np
@@ -30,6 +30,7 @@ READING_KINDS = ("readings", "assumed_unit", "censored", "unconvertible", "impla
 _BY_COLUMN = ("group_by",)
 _INTERVAL = ("ci_low", "ci_high")
 _CELLS = ("n", "positives", "true_positives", "false_positives")
+_UNSCORED = ("unscored_cases", "unscored_non_cases")
 _BEHIND = ("n", "positives", FEWEST)
 _ESTIMATE, _ERROR, _OF_SUBGROUP = Estimate(), Estimate(finer=1), Estimate(subgroups=True)
 
@@ -77,6 +78,12 @@ def _run_note(review: Review, column: str) -> tuple[pa.Array, Mask]:
     return pa.array(notes, pa.string()), review.among("status", "failed") & review.rule.active
 
 
+_WHOLE_GROUP: Policy = {
+    **_all(PRIVATE, "unscored", *_UNSCORED),
+    "n": Count(adds_up=_BY_COLUMN, implies=("unscored",)),
+    "positives": Count("n", _BY_COLUMN, _UNSCORED),
+}
+
 POLICIES: dict[str, Policy] = {
     "groups": {**_all(LABEL, *GROUP, "reference", "merged"), **_persons("group_by")},
     "attrition": {
@@ -93,7 +100,7 @@ POLICIES: dict[str, Policy] = {
     },
     "baseline": {
         **_all(LABEL, *GROUP, "split"),
-        **_persons("group_by"),
+        **_WHOLE_GROUP,
         "prevalence": Share("positives", "n"),
         **_all(Statistic("n", 1), "age_mean", "age_sd"),
     },
@@ -119,11 +126,13 @@ POLICIES: dict[str, Policy] = {
     },
     "complete_cases": {
         **_all(LABEL, *GROUP),
-        **_persons("group_by"),
+        **_WHOLE_GROUP,
         "complete": Count("n", _BY_COLUMN),
         "share": Share("complete", "n"),
         **_all(PRIVATE, "lost_cases", "lost_non_cases"),
-        "complete_positives": Count("complete", _BY_COLUMN, ("lost_cases", "lost_non_cases")),
+        "complete_positives": Count(
+            "complete", _BY_COLUMN, ("lost_cases", "lost_non_cases", *_UNSCORED)
+        ),
         "complete_prevalence": Share("complete_positives", "complete"),
     },
     "sequence_lengths": {
@@ -139,8 +148,9 @@ POLICIES: dict[str, Policy] = {
     "matches": {
         **_all(LABEL, "concept_set", "role"),
         "codes": Statistic("persons"),
-        "events": Amount("persons"),
-        "persons": Count(),
+        "events": Amount("behind_events"),
+        "persons": Count(implies=("near_miss",)),
+        **_all(PRIVATE, "behind_events", "near_miss"),
     },
     "revealing": {**_all(LABEL, "column", "by"), "strength": _OF_SUBGROUP, FEWEST: PRIVATE},
     "runs": {

@@ -44,7 +44,7 @@ class Rule:
         """
         hidden = hidden.copy()
         for cell in cells.T:
-            while (exposed := self.small(np.bincount(total, cell * hidden))).any():
+            while (exposed := self.small(np.bincount(total, cell * hidden).astype(float))).any():
                 rows = np.flatnonzero(exposed[total] & ~hidden & (cell > 0))
                 if not len(rows):
                     break

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -38,8 +38,12 @@ class Review:
         counts = np.round(self.rule.rounded(self.numbers(column)))
         return pa.array(counts, from_pandas=True).cast(pa.int64())
 
-    def among(self, column: str, *values: str) -> Mask:
-        return np.asarray(pc.is_in(self.table[column], pa.array(values, pa.string())), dtype=bool)
+    def among(self, column: str, *values: object) -> Mask:
+        own = self.table[column]
+        return np.asarray(pc.is_in(own, pa.array(values, own.type)), dtype=bool)
+
+    def keys(self, *columns: str) -> list[tuple[Any, ...]]:
+        return list(zip(*(self.table[column].to_pylist() for column in columns), strict=True))
 
     def nowhere(self) -> Mask:
         return np.zeros(self.table.num_rows, dtype=bool)
@@ -102,14 +106,14 @@ class Count:
     def __call__(self, review: Review, column: str) -> tuple[pa.Array, Mask]:
         rule, counts = review.rule, review.counts(column)
         cells = [counts, *map(review.counts, self.implies)]
-        hidden = rule.small(np.stack(cells, 1)).any(axis=1)
+        hidden = np.asarray(rule.small(np.stack(cells, 1)).any(axis=1))
         if self.part_of is not None:
             whole = review.counts(self.part_of)
             hidden |= review.hidden[self.part_of] | rule.close(whole, counts)
             cells.append(whole - counts)
         if self.adds_up is not None and hidden.any():
             hidden = rule.with_complements(hidden, np.stack(cells, 1), review.totals(self.adds_up))
-        return review.rounded(column), np.asarray(hidden)
+        return review.rounded(column), hidden
 
 
 @dataclass(frozen=True)

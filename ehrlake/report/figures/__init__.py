@@ -1,4 +1,4 @@
-"""Figures, in one style. A chart is a frozen description; drawing it imports matplotlib."""
+"""Figures, in one style. A chart is a frozen description, which `drawing.render` draws."""
 
 from ehrlake.report.figures.charts import (
     Bin,

@@ -1,21 +1,26 @@
 """The flow of persons into a cohort, and the knowledge graph."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.patches import FancyBboxPatch
 
 from ehrlake.report.figures import lettering
 from ehrlake.report.figures.charts import Flow, Network
 from ehrlake.report.figures.lettering import LINE
-from ehrlake.report.figures.style import (
+from ehrlake.report.figures.sheet import (
     COLOURS,
+    DOWN,
     MARGIN,
     MUTED,
+    RIGHT,
     RULE,
     WASH,
     WIDTH,
+    Anchor,
     Box,
+    Look,
     Sheet,
+    Spot,
     distinct,
 )
 
@@ -24,7 +29,7 @@ _PADDING = 0.08
 _NAME_ROOM = 2.45
 
 
-def draw_flow(chart: Flow) -> Figure:
+def draw_flow(chart: Flow) -> bytes:
     sheet = Sheet()
     aside = any(stage.left_out for stage in chart.stages)
     spine, top = (2.3 if aside else WIDTH / 2), MARGIN
@@ -35,21 +40,23 @@ def draw_flow(chart: Flow) -> Figure:
                 box = _box(
                     sheet, stage.left_out, WIDTH - MARGIN - _BOX_WIDTH / 2, start, muted=True
                 )
-                _arrow(sheet, [spine, box.left - 0.04], [box.top + box.height / 2] * 2, ">")
+                level = box.top + box.height / 2
+                _arrow(sheet, [(spine, level), (box.left - 0.04, level)], RIGHT)
                 top = box.bottom
-            _arrow(sheet, [spine, spine], [start, top - 0.04], "v")
+            _arrow(sheet, [(spine, start), (spine, top - 0.04)], DOWN)
         top = _box(sheet, stage.text, spine, top).bottom
     bottom, each = top, 4.4 / max(len(chart.ends), 1)
     for index, text in enumerate(chart.ends):
         centre = spine + (index - (len(chart.ends) - 1) / 2) * each
         heights = [top, top + 0.12, top + 0.12, top + 0.24]
-        _arrow(sheet, [spine, spine, centre, centre], heights, "v")
+        _arrow(sheet, list(zip([spine, spine, centre, centre], heights, strict=True)), DOWN)
         bottom = max(bottom, _box(sheet, text, centre, top + 0.28, wide=each - 0.15).bottom)
     return sheet.finished(bottom)
 
 
-def _arrow(sheet: Sheet, xs: list[float], ys: list[float], head: str) -> None:
-    sheet.line(xs, ys, linewidth=0.8, marker=head, markersize=4, markevery=[-1])
+def _arrow(sheet: Sheet, way: list[Spot], head: Sequence[Spot]) -> None:
+    sheet.lines([way], thick=0.8)
+    sheet.dot(way[-1], Look(MUTED, head))
 
 
 def _box(
@@ -68,14 +75,12 @@ def _box(
     tall = lettering.height(head) + lettering.height(body) + 2 * _PADDING
     box = Box(centre - wide / 2, top, wide, tall)
     face, edge = (WASH, RULE) if muted else ("#e8f2f9", COLOURS[0])
-    shape = "round,pad=0,rounding_size=0.05"
-    sheet.add(FancyBboxPatch(box[:2], wide, tall, shape, fc=face, ec=edge, linewidth=0.8))
-    sheet.text(centre, top + _PADDING, head, ha="center", va="top", weight="bold")
-    sheet.text(centre, top + _PADDING + lettering.height(head), body, ha="center", va="top")
+    sheet.box(box, face, edge, radius=3)
+    sheet.below(centre, sheet.below(centre, top + _PADDING, head, bold=True), body)
     return box
 
 
-def draw_network(chart: Network) -> Figure:
+def draw_network(chart: Network) -> bytes:
     sheet = Sheet()
     parents = distinct(edge.parent for edge in chart.edges)
     ranks: dict[str, list[int]] = {}
@@ -87,20 +92,23 @@ def draw_network(chart: Network) -> Figure:
     row = max(map(lettering.height, labels.values())) + 0.05
     top, tall = MARGIN + LINE * 1.5, row * max(len(parents), len(children))
     left, right = MARGIN + _NAME_ROOM + 0.1, WIDTH - MARGIN - _NAME_ROOM - 0.1
-    places = []
-    sides = (parents, left, -0.1, "right", "Parent"), (children, right, 0.1, "left", "Child")
-    for names, x, shift, align, title in sides:
-        ys = {name: top + (index + 0.5) * tall / len(names) for index, name in enumerate(names)}
-        sheet.text(x + shift, MARGIN, title, ha=align, va="top", weight="bold")
-        for name, y in ys.items():
-            sheet.text(x + shift, y, labels[name], ha=align)
-        dots = [x] * len(ys), list(ys.values())
-        sheet.line(*dots, linestyle="", marker="o", markersize=4.5, color=MUTED, zorder=3)
-        places.append(ys)
+    starts, ends = (
+        {name: top + (index + 0.5) * tall / len(names) for index, name in enumerate(names)}
+        for names in (parents, children)
+    )
     along = np.linspace(0, 1, 24)
     eased = along**2 * (3 - 2 * along)
     for edge in chart.edges:
-        start, end = places[0][edge.parent], places[1][edge.child]
-        path = list(left + along * (right - left)), list(start + eased * (end - start))
-        sheet.line(*path, color=COLOURS[0], linewidth=0.4 + 3 * edge.strength, alpha=0.55)
+        start, end = starts[edge.parent], ends[edge.child]
+        way = zip(left + along * (right - left), start + eased * (end - start), strict=True)
+        sheet.lines([way], COLOURS[0], 0.4 + 3 * edge.strength, opacity=0.55)
+    sides: list[tuple[str, dict[str, float], float, float, Anchor]] = [
+        ("Parent", starts, left, -0.1, "end"),
+        ("Child", ends, right, 0.1, "start"),
+    ]
+    for title, places, x, shift, anchor in sides:
+        sheet.below(x + shift, MARGIN, title, anchor, bold=True)
+        for name, y in places.items():
+            sheet.text(x + shift, y, labels[name], anchor)
+            sheet.dot((x, y), Look(MUTED))
     return sheet.finished(top + tall)

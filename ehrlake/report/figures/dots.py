@@ -1,25 +1,21 @@
 """Rows of dots with intervals, or of bars."""
 
 from collections.abc import Sequence
-from math import ceil, nan
-
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
+from math import ceil
 
 from ehrlake.report.figures import lettering
 from ehrlake.report.figures.charts import Dots, Mark
 from ehrlake.report.figures.lettering import LINE
-from ehrlake.report.figures.style import (
+from ehrlake.report.figures.scales import scale
+from ehrlake.report.figures.sheet import (
     MARGIN,
     MUTED,
     WASH,
     WIDTH,
     Box,
     Sheet,
-    corners,
     distinct,
     look,
-    scale,
 )
 
 _LABEL_ROOM = 2.3
@@ -30,14 +26,15 @@ _SERIES_STEP = 0.052
 Rows = dict[tuple[str, str], float]
 
 
-def draw(chart: Dots) -> Figure:
+def draw(chart: Dots) -> bytes:
     sheet = Sheet()
     series = distinct(mark.series for mark in chart.marks)
     panels = distinct(mark.panel for mark in chart.marks)
     room = _LABEL_ROOM if len(panels) < 4 else _LABEL_ROOM * 0.7
     labels = {mark.row: "" for mark in chart.marks}
     labels = {row: lettering.fitted(row, room) for row in labels}
-    left = MARGIN + max(0.8, *map(lettering.width, labels.values())) + 0.2
+    headings = [min(lettering.width(mark.heading, bold=True), 1.3) for mark in chart.marks]
+    left = MARGIN + max(0.6, *headings, *map(lettering.width, labels.values())) + 0.2
     fit = int((WIDTH - left) / (_NARROWEST_PANEL + _GAP))
     across = ceil(len(panels) / ceil(len(panels) / fit))
     panel_width = (WIDTH - left) / across - _GAP
@@ -51,12 +48,11 @@ def draw(chart: Dots) -> Figure:
         rows, bottom = _rows(sheet, chart.marks, labels, len(series), top, left)
         for index, (panel, title) in enumerate(titles.items()):
             box = Box(left + index * (panel_width + _GAP), top, panel_width, bottom - top)
-            sheet.text(box.centre, top - 0.05, title, ha="center", va="bottom", weight="bold")
+            sheet.title(box.centre, top - 0.05, title)
             _panel(sheet, chart, panel, box, rows, series)
-        top = bottom + LINE * 1.7
+        top = bottom + LINE * (1.7 if first + across >= len(panels) else 2.6)
     label = lettering.fitted(chart.label, WIDTH - left - _GAP)
-    sheet.text((left + WIDTH - _GAP) / 2, top, label, ha="center", va="top")
-    return sheet.finished(top + lettering.height(label))
+    return sheet.finished(sheet.below((left + WIDTH - _GAP) / 2, top, label))
 
 
 def _rows(
@@ -69,19 +65,16 @@ def _rows(
 ) -> tuple[Rows, float]:
     """Write the labels. Returns the height of each row's middle, and of the bottom."""
     rows: Rows = {}
-    stripes = []
     for heading in distinct(mark.heading for mark in marks):
         if title := lettering.fitted(heading, left - MARGIN - 0.05, bold=True):
-            sheet.text(MARGIN, top + 0.07, title, va="top", weight="bold")
-            top += lettering.height(title) + 0.08
+            top = sheet.below(MARGIN, top + 0.07, title, "start", bold=True) + 0.01
         for index, row in enumerate(distinct(m.row for m in marks if m.heading == heading)):
             tall = max(lettering.height(labels[row]), LINE, series * _SERIES_STEP) + 0.06
             rows[heading, row] = top + tall / 2
-            sheet.text(left - 0.1, top + tall / 2, labels[row], ha="right")
+            sheet.text(left - 0.1, top + tall / 2, labels[row], "end")
             if index % 2 == 0:
-                stripes.append(corners(Box(MARGIN, top, WIDTH - 2 * MARGIN, tall)))
+                sheet.box(Box(MARGIN, top, WIDTH - 2 * MARGIN, tall), WASH)
             top += tall
-    sheet.add(PolyCollection(stripes, facecolors=WASH, linewidths=0, zorder=0))
     return rows, top
 
 
@@ -91,29 +84,29 @@ def _panel(sheet: Sheet, chart: Dots, panel: str, box: Box, rows: Rows, series: 
     filled = {(mark.heading, mark.row) for mark in drawn}
     for row, reason in {(m.heading, m.row): m.absent for m in marks if m.absent}.items():
         if row not in filled:
-            sheet.text(box.centre, rows[row], reason, ha="center", color=MUTED, style="italic")
+            sheet.text(box.centre, rows[row], reason, colour=MUTED, size=7)
     if not drawn:
         return
     spanned = [v for m in (chart.marks if chart.same_scale else drawn) for v in m[1:4]]
     x = scale([*spanned, chart.reference], box.width, percent=chart.percent, from_zero=chart.bars)
     sheet.across(box, x)
 
-    def at(value: float | None) -> float:
-        return nan if value is None else box.left + x.share(value) * box.width
+    def at(value: float) -> float:
+        return box.left + x.share(value) * box.width
 
     if chart.reference is not None:
-        sheet.line([at(chart.reference)] * 2, [box.top, box.bottom], linewidth=0.8, zorder=1)
-    for index, name in enumerate(series):
-        shift = (index - (len(series) - 1) / 2) * _SERIES_STEP
-        placed = [(m, rows[m.heading, m.row] + shift) for m in drawn if m.series == name]
-        colour = look(index)["color"]
+        sheet.lines([[(at(chart.reference), y) for y in (box.top, box.bottom)]], thick=0.8)
+    for mark in marks:
+        if mark.value is None:
+            continue
+        index = series.index(mark.series)
+        own = look(index)
+        y = rows[mark.heading, mark.row] + (index - (len(series) - 1) / 2) * _SERIES_STEP
         if chart.bars:
             thick = 0.11 if len(series) == 1 else _SERIES_STEP * 0.9
-            bars = [Box(at(0), y - thick / 2, at(m.value) - at(0), thick) for m, y in placed]
-            sheet.add(PolyCollection([corners(b) for b in bars], facecolors=colour, linewidths=0))
+            start, end = sorted((at(0), at(mark.value)))
+            sheet.box(Box(start, y - thick / 2, end - start, thick), own.colour)
             continue
-        ends = [at(end) for mark, _ in placed for end in (mark.low, mark.high, None)]
-        sheet.line(ends, [y for _, y in placed for _ in range(3)], color=colour, linewidth=0.9)
-        dots = [at(mark.value) for mark, _ in placed], [y for _, y in placed]
-        size = 4.2 if len(series) < 3 else 3.0
-        sheet.line(*dots, linestyle="", markersize=size, markeredgewidth=0, **look(index))
+        if mark.low is not None and mark.high is not None:
+            sheet.lines([[(at(mark.low), y), (at(mark.high), y)]], own.colour, 0.9)
+        sheet.dot((at(mark.value), y), own, 4.2 if len(series) < 3 else 3.0)

@@ -1,6 +1,6 @@
 """Fitting text into a given width, so that no label is clipped or runs into another."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from matplotlib import get_data_path
 from matplotlib.ft2font import FT2Font, LoadFlags
@@ -11,6 +11,7 @@ LINE = SIZE * 1.25 / 72
 """The height of a line, in inches like every other length here."""
 
 _LONGEST = 400
+_REMEMBERED = 4096
 
 
 @cache
@@ -28,6 +29,7 @@ def _advance(character: str, bold: bool) -> float:
     return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 72
 
 
+@lru_cache(_REMEMBERED)
 def width(text: str, bold: bool = False) -> float:
     """The width of the longest line."""
     return max(sum(_advance(character, bold) for character in line) for line in text.split("\n"))
@@ -37,6 +39,7 @@ def height(text: str) -> float:
     return (text.count("\n") + 1) * LINE if text else 0.0
 
 
+@lru_cache(_REMEMBERED)
 def fitted(text: str, room: float, lines: int = 3, bold: bool = False) -> str:
     """The text wrapped to the room. If that takes too many lines, its middle gives way."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
@@ -50,13 +53,16 @@ def fitted(text: str, room: float, lines: int = 3, bold: bool = False) -> str:
 
 
 def _wrapped(text: str, room: float, bold: bool) -> list[str]:
-    lines, start, used, pause = [], 0, 0.0, 0
+    """Lines end at a space if there is one, else between the parts of a name, else anywhere."""
+    lines, start, used, space, joint = [], 0, 0.0, 0, 0
     for position, character in enumerate(text):
         used += _advance(character, bold)
         if used > room + 1e-9 and position > start and character != " ":
-            end = pause if pause > start else position
+            end = next((at for at in (space, joint) if at > start), position)
             lines.append(text[start:end].rstrip())
             start, used = end, width(text[end : position + 1], bold)
-        if character in " _/-" or (character.islower() and text[position + 1 :][:1].isupper()):
-            pause = position + 1
+        if character == " ":
+            space = position + 1
+        elif character in "_/-" or (character.islower() and text[position + 1 :][:1].isupper()):
+            joint = position + 1
     return [*lines, text[start:]]

@@ -18,6 +18,7 @@ from ehrlake.report.sections import (
 )
 
 SECTIONS: dict[str, tuple[str, Callable[[Release], Iterable[Block]]]] = {
+    "notes": ("Keep in mind", record.notes),
     "flow": ("Cohort flow", cohort.flow),
     "baseline": ("Baseline", cohort.baseline),
     "missingness": ("Missing data", missingness.missingness),

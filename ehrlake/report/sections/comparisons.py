@@ -13,7 +13,7 @@ from ehrlake.report.sections.performance import metric_title
 
 def comparisons(results: Release) -> Iterator[Block]:
     yield from _imputers(results)
-    yield _paired(results, "model", "Each model less the better one", ["auroc", "log_loss"])
+    yield _paired(results, "model", "Each model minus the best", ["auroc", "log_loss"])
     if results.rows("comparisons", varies="oversampled"):
         yield Text("Oversampling", "heading")
         yield Text(
@@ -23,7 +23,7 @@ def comparisons(results: Release) -> Iterator[Block]:
             "the prevalence has much the same effect and leaves the risks alone."
         )
         metrics = ["auroc", "log_loss", "precision", "recall"]
-        yield _paired(results, "oversampled", "With oversampling, less without", metrics)
+        yield _paired(results, "oversampled", "With oversampling minus without", metrics)
 
 
 def _imputers(results: Release) -> Iterator[Block]:
@@ -49,12 +49,12 @@ def _imputers(results: Release) -> Iterator[Block]:
     yield Figure(
         "imputers",
         "Imputers, ranked by log loss",
-        Dots(marks, "Log loss, less that of the best imputer (right is worse)", reference=0),
+        Dots(marks, "Log loss above that of the best imputer (right is worse)", reference=0),
         f"Paired on the same persons. The 95% intervals hold for all pairs at once.{cut}",
     )
     yield Table(
         "Imputers, ranked by log loss",
-        ["Model", "Imputer", "Log loss", "Less the best", "Verdict"],
+        ["Model", "Imputer", "Log loss", "Above the best", "Verdict"],
         [
             [
                 heading,
@@ -93,7 +93,7 @@ def _paired(results: Release, varies: str, title: str, metrics: list[str]) -> Ta
     lines = []
     for own in gathered(rows, "model", "imputer", "oversampled", "against").values():
         found = {r["metric"]: wording.change(results, r) for r in own}
-        against = f", less {own[0]['against']}" * (varies == "model")
+        against = f" minus {own[0]['against']}" * (varies == "model")
         differences = [found.get(metric, cells.UNDEFINED) for metric in metrics]
         lines.append([labels[Fit.of(own[0])] + against, *differences])
     caption = "Paired differences on the same persons, with 95% intervals."

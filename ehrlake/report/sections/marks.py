@@ -18,9 +18,9 @@ def plotted(value: float | None) -> float | None:
 
 
 def mark(row: Row, label: str, column: str = "value", **place: str) -> Mark:
-    ends = plotted(row.get("ci_low")), plotted(row.get("ci_high"))
+    low, high = plotted(row.get("ci_low")), plotted(row.get("ci_high"))
     absent = cells.absence(row, column) if row[column] is None else ""
-    return Mark(label, plotted(row[column]), *ends, absent=absent, **place)
+    return Mark(label, plotted(row[column]), low, high, absent=absent, **place)
 
 
 def group_mark(row: Row, column: str = "value", **place: str) -> Mark:

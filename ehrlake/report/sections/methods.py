@@ -16,6 +16,14 @@ _INDEX = {
     "next_visit": "the first visit with the outcome for cases, and the last visit for all others",
     "whole_record": "the end of the record, so the outcome was detected and not forecast",
 }
+_REMOVALS = {
+    "mcar": "completely at random (MCAR)",
+    "mar": "depending on a person's groups (MAR)",
+    "mnar": "depending on what is removed (MNAR)",
+    "random": "singly and at random from everyone",
+    "graph": "in cascades along a noisy-OR knowledge graph",
+    "patterns": "in the table's own patterns of missingness",
+}
 
 
 def methods(results: Release) -> Iterator[Block]:
@@ -114,7 +122,7 @@ def _models(results: Release) -> Iterator[str]:
     if sampling := {fit.oversampled for fit in every} - {False}:
         both = "without and " * (len({fit.oversampled for fit in every}) > len(sampling))
         yield f"Training was {both}with random oversampling of the rarer class."
-    yield "Whatever we fitted saw no person on whom it was then scored."
+    yield "No person was scored by a model that was fitted on them."
     if len(every) > 1:
         yield (
             f"Headline results are for {fits.description(results)}, which was chosen by log loss "
@@ -124,7 +132,7 @@ def _models(results: Release) -> Iterator[str]:
 
 def _statistics(results: Release) -> Iterator[str]:
     settings = results.study.evaluate
-    columns = [names.column(c) for c in results.values("groups", "group_by") if c != "all"]
+    columns = [names.division(c) for c in results.values("groups", "group_by") if c != "all"]
     groups = f" and by {listed(columns, len(columns))}" * bool(columns)
     yield (
         "We measured discrimination, log loss, calibration, and classification with the threshold "
@@ -153,18 +161,24 @@ def _statistics(results: Release) -> Iterator[str]:
     yield f"Analyses used ehrlake {__version__} with seed {settings.seed}."
 
 
+def _gap(results: Release, mechanism: str) -> str:
+    lacking, rich = wording.gap_sides(results, mechanism)
+    return f"from {lacking}, while {rich} lost {wording.rate(results.study.simulate.rich_rate)}"
+
+
 def _simulation(results: Release) -> Iterator[str]:
     settings = results.study.simulate
     if removals := results.rows("removals"):
-        kinds = listed([names.mechanism(m) for m in results.values("removals", "mechanism")], 20)
+        run = names.in_order(results.values("removals", "mechanism"))
+        kinds = "; ".join(_REMOVALS.get(name) or _gap(results, name) for name in run)
         rates = [wording.rate(rate) for rate in sorted({row["rate"] for row in removals}) if rate]
         scenarios = [s for s in results.values("effects", "scenario") if s != "none"]
+        yield f"We removed {wording.removed_things(results)} in these ways: {kinds}."
         yield (
-            f"We removed {wording.removed_things(results)} under {kinds}, at rates of "
-            f"{listed(rates, len(rates))} among the selected persons, from "
-            f"{'; from '.join(names.scenario(s) for s in scenarios) or 'test records'}. "
-            f"Each condition had {settings.replicates} Monte Carlo replicates, and changes are "
-            "paired within replicates."
+            f"The share removed among the selected persons was {listed(rates, len(rates))}, from "
+            f"{', or from '.join(names.scenario(s) for s in scenarios) or 'test records'}. "
+            f"Each condition had {settings.replicates} Monte Carlo replicates. Changes are paired "
+            "within replicates, and their 95% sampling intervals came from influence functions."
         )
         fate = "kept in the test set" if settings.emptied == "keep" else "dropped"
         yield f"Persons left with an empty record were {fate}."

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from ehrlake.experiment.analysis.tables import REST
 from ehrlake.report import cells, fits, names, wording
+from ehrlake.report.disclosure import HIDDEN
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.figures import Dots
 from ehrlake.report.fits import EVERYONE, Family, Fit
@@ -39,13 +41,23 @@ def performance(results: Release) -> Iterator[Block]:
         "Recall is the share of cases who are flagged, and precision the share of the flagged who "
         f"are cases. Brackets hold 95% intervals from resampling the {wording.scored(results)}."
     )
+    if any(row[HIDDEN] for row in fits.main_rows(results, "metrics", metric="precision")):
+        yield Text(
+            "A metric at the threshold is hidden where few persons are flagged, missed or falsely "
+            "alarmed. The private report has them all."
+            + " Where cases are rare, --threshold prevalence flags more persons."
+            * (results.study.evaluate.threshold != "prevalence"),
+            "note",
+        )
     if len(labels) > 1:
         marks, cut = first_rows(
             mark(row, labels[Fit.of(row)], panel=metric_title(metric))
             for metric in ("auroc", "log_loss", "balanced_accuracy")
             for row in results.rows("metrics", **EVERYONE, metric=metric)
         )
-        caption = f"{_INTERVALS} They overlap even where paired comparisons tell runs apart.{cut}"
+        caption = (
+            f"{_INTERVALS} They can overlap even where paired comparisons tell runs apart.{cut}"
+        )
         yield Figure("performance", "Performance of each run", Dots(marks), caption)
     yield overall_table(results, "Performance of the predicted risks", _OF_PROBABILITIES)
     yield overall_table(results, "Performance at the threshold", PAPER_METRICS[1:])
@@ -83,7 +95,9 @@ def _group_table(results: Release) -> Table:
         )
     header = ["By", "Group", "Persons", "Cases", *map(metric_title, metrics)]
     caption = f"For {fits.description(results)}. The file has every run and metric."
-    return Table("Performance by group", header, rows, caption, labels=2, source="metrics")
+    return Table(
+        "Performance by group", header, rows, caption, labels=2, folded=True, source="metrics"
+    )
 
 
 def fairness(results: Release) -> Iterator[Block]:
@@ -121,7 +135,13 @@ def fairness(results: Release) -> Iterator[Block]:
 
 
 def _fairness_figure(results: Release, family: Family, columns: list[str]) -> Figure:
-    rows = family.rows(results, "fairness", group_by=columns)
+    # Where a column has only one other group, the rest is that group again.
+    pairs = [name for name in columns if len(results.rows("groups", group_by=name)) == 2]
+    rows = [
+        (label, row)
+        for label, row in family.rows(results, "fairness", group_by=columns)
+        if not (row["group"] == REST and row["group_by"] in pairs)
+    ]
     entropy = {row["value"] for _, row in rows if row["metric"] == _ENTROPY} - {None}
     vanishes = results.rule.active and entropy == {0}
     marks, cut = first_rows(

@@ -1,4 +1,4 @@
-"""Which runs there were, what became of them, and with which seeds and settings."""
+"""The evaluation's own record: its notes, its runs, and its seeds and settings."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,12 +12,16 @@ from ehrlake.report.sections.marks import gathered
 from ehrlake.study.settings import Section
 
 
+def notes(results: Release) -> Iterator[Block]:
+    return (Text(note, "note") for note in results.notes)
+
+
 def record(results: Release) -> Iterator[Block]:
     counts = Counter(results.tables["runs"]["status"].to_pylist())
-    fates = cells.listed([f"{status}: {number:,}" for status, number in counts.items()])
+    fates = cells.listed([f"{number:,} {status}" for status, number in counts.items()])
     study = results.study
     yield Text(
-        f"A run is one model scored under one condition. Runs {fates}. The seed of the split is "
+        f"A run is one model scored under one condition: {fates}. The seed of the split is "
         f"{study.cohort.seed}, and that of the evaluation {study.evaluate.seed}."
     )
     lost = results.rows("runs", status=["skipped", "failed"])

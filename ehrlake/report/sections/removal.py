@@ -46,7 +46,9 @@ def removal(results: Release) -> Iterator[Block]:
 
 def _token(row: Row, side: str) -> str:
     name = row[f"{side}_name"]
-    return f"{name} ({row[side]})" if name and name != row[side] else str(row[side])
+    if not name or name == row[side]:
+        return str(row[side])
+    return str(name) if row[side].partition("_")[2] == name else f"{name} ({row[side]})"
 
 
 def _rates(results: Release, rows: Sequence[Row]) -> Iterator[Block]:
@@ -61,19 +63,23 @@ def _rates(results: Release, rows: Sequence[Row]) -> Iterator[Block]:
     by_mechanism = gathered((row for row in rows if row["split"] == split), "mechanism")
     curves = tuple(
         Curve(
-            tuple(Point(row["rate"], row[column] and round(row[column], 3)) for row in own),
+            tuple(
+                Point(row["rate"], row[column] and round(row[column], 3))
+                for row in by_mechanism[mechanism]
+            ),
             title,
             names.mechanism(mechanism),
         )
         for column, title in panels.items()
-        for mechanism, own in by_mechanism.items()
+        for mechanism in names.in_order(by_mechanism)
+        if column != "achieved" or not mechanism.startswith("gap:")
     )
     yield Figure(
         "achieved-rates",
         "Achieved against requested rates",
         Lines(curves, "Requested rate", "Share", "xy", diagonal=True),
         f"Among {'test' if split == 'test' else 'training'} persons, as means over replicates."
-        + " A gap's rate is that of its data-lacking group."
+        + " A gap's requested rate is for its data-lacking group alone."
         * any(name.startswith("gap:") for name in by_mechanism),
     )
     if any(row["emptied"] != 0 for row in rows):
@@ -99,7 +105,9 @@ def _rates(results: Release, rows: Sequence[Row]) -> Iterator[Block]:
             ]
             for row in rows
         ],
-        "The last two columns are persons, as means over replicates.",
+        "The last two columns are persons, as means over replicates."
+        + " A gap's achieved rate pools both of its groups."
+        * any(name.startswith("gap:") for name in by_mechanism),
         labels=2,
         folded=True,
         source="removals",

@@ -22,15 +22,16 @@ def rate_of(row: Row) -> float:
 
 
 def mechanisms(results: Release, gaps: bool = False) -> list[str]:
-    found = results.values("effects", "mechanism")
+    found = names.in_order(results.values("effects", "mechanism"))
     return [name for name in found if name != "none" and name.startswith("gap:") == gaps]
 
 
 def effects(results: Release, fit: Fit, metric: str = "auroc") -> dict[tuple[str, str], list[Row]]:
     """Everyone's rows by scenario and mechanism, in order of rate. Gaps are left out."""
-    where = {**fit._asdict(), **EVERYONE, "metric": metric, "mechanism": mechanisms(results)}
+    order = mechanisms(results)
+    where = {**fit._asdict(), **EVERYONE, "metric": metric, "mechanism": order}
     rows = results.rows("effects", **where, scenario=SCENARIOS)
-    rows.sort(key=lambda row: SCENARIOS.index(row["scenario"]))
+    rows.sort(key=lambda row: (SCENARIOS.index(row["scenario"]), order.index(row["mechanism"])))
     found = gathered(rows, "scenario", "mechanism")
     return {key: sorted(own, key=rate_of) for key, own in found.items()}
 
@@ -120,11 +121,11 @@ def _at_equal_removal(results: Release, found: dict[tuple[str, str], list[Row]])
         f"Mechanisms select different numbers of persons, so rates do not compare. {BANDS}",
     )
     yield Table(
-        "One mechanism less another, at equal overall removal",
+        "One mechanism minus another, at equal overall removal",
         ["Mechanisms", "Removed from", "Share removed", "Difference in AUROC", "Verdict"],
         [
             [
-                f"{names.mechanism(row['mechanism'])} less {names.mechanism(row['against'])}",
+                f"{names.mechanism(row['mechanism'])} minus {names.mechanism(row['against'])}",
                 names.scenario(row["scenario"], short=True),
                 cell(row, "removed_share", cells.percent),
                 wording.change(results, row),
@@ -171,7 +172,7 @@ def _effects_table(
         f"For {fits.description(results)}. Changes are paired. Brackets hold the 95% sampling "
         "interval, and the verdict allows for the Monte Carlo error too.",
         labels=3 + grouped,
-        folded=len(rows) > 16,
+        folded=len(rows) > 8,
         source="effects",
     )
 
@@ -183,8 +184,10 @@ def losers(results: Release) -> Iterator[Block]:
         return
     scenario = main_scenario(results)
     rate = max(rate_of(rows[-1]) for (own, _), rows in found.items() if own == scenario)
-    where = {"metric": "auroc", "scenario": scenario, "mechanism": mechanisms(results)}
+    order = mechanisms(results)
+    where = {"metric": "auroc", "scenario": scenario, "mechanism": order}
     rows = [row for row in fits.main_rows(results, "effects", **where) if rate_of(row) == rate]
+    rows.sort(key=lambda row: order.index(row["mechanism"]))
     if all(row["group_by"] == "all" for row in rows):
         return
     marks, cut = first_rows(
@@ -196,8 +199,9 @@ def losers(results: Release) -> Iterator[Block]:
         f"Change in AUROC by group, at a rate of {wording.rate(rate)}",
         Dots(marks, "Change from whole records (left is worse)", reference=0, same_scale=True),
         f"Removed from {names.scenario(scenario)}, for {fits.description(results)}, with 95% "
-        "sampling intervals. Under MAR and MNAR some groups lose more data, so a larger change "
-        f"there does not show that they are more vulnerable.{cut}",
+        f"sampling intervals.{cut}"
+        + " Under MAR and MNAR some groups lose more data, so a larger change there does not show "
+        "that they are more vulnerable." * bool({"mar", "mnar"} & set(order)),
     )
 
 

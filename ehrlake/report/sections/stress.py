@@ -15,7 +15,7 @@ from ehrlake.report.sections.simulation import condition
 METRICS = ["auroc", "log_loss"]
 _MOST_WITHHELD = 20
 _MOST_BY_GROUP = 5
-_REPAIR_VERDICTS = {"better": "helps", "worse": "harms", "unclear": "no clear help"}
+_LOSSES = {"auroc": "Fall in AUROC", "log_loss": "Rise in log loss"}
 
 
 def shift(results: Release) -> Iterator[Block]:
@@ -37,7 +37,9 @@ def shift(results: Release) -> Iterator[Block]:
             f"AUROC when training and test records differ: {names.mechanism(mechanism)}",
             Heatmap(tiles, max(means), min(*means, max(means) - 0.02), *sides),
             f"For {fits.description(results)}. Darker is worse. The top row is a model built on "
-            "rich records that meets ever poorer ones. A star marks a clear fall.",
+            "rich records that meets ever poorer ones. A star marks a clear fall."
+            + " Others may be as real, but need more replicates."
+            * any(map(wording.unsettled, rows)),
         )
 
 
@@ -62,24 +64,21 @@ def imputation_error(results: Release) -> Iterator[Block]:
     if not any(row["error"] is not None for row in rows):
         return
     scenario = rows[0]["scenario"]
-    panels = {"error": "Error, in SDs", "auroc_difference": "Change in AUROC"}
-    by_line = gathered((r for r in rows if r["scenario"] == scenario), "mechanism", "imputer")
-    curves = tuple(
-        Curve(
-            tuple(Point(row["test_rate"], plotted(row[column])) for row in own),
-            f"{title}: {names.mechanism(mechanism)}",
-            imputer,
-        )
-        for (mechanism, imputer), own in by_line.items()
+    panels = {"error": "Error, in SDs"}
+    panels |= {f"{name}_difference": f"Change in {names.metric(name)}" for name in METRICS}
+    marks, cut = first_rows(
+        mark(row, row["imputer"], column, panel=title, heading=_at(row))
         for column, title in panels.items()
+        for row in rows
+        if row["scenario"] == scenario
     )
     yield Figure(
         "imputation-error",
         "Each imputer's error, beside its effect on prediction",
-        Lines(curves, "Rate of removal", percent="x", same_scale=False, columns=2),
+        Dots(marks, bars=True, reference=0),
         "The error is the root mean square over the removed test values, whose truth is known, in "
         "standard deviations of the training values. A closer guess need not predict better. "
-        f"Removed from {names.scenario(scenario)}.",
+        f"Removed from {names.scenario(scenario)}.{cut}",
     )
     yield Table(
         "Imputation error and change in performance",
@@ -93,6 +92,10 @@ def imputation_error(results: Release) -> Iterator[Block]:
         folded=True,
         source="imputation_errors",
     )
+
+
+def _at(row: Row) -> str:
+    return f"{names.capital(names.mechanism(row['mechanism']))} at {wording.rate(row['test_rate'])}"
 
 
 def ranked_losses(results: Release, panels: bool, metric: str = "auroc") -> list[Row]:
@@ -115,7 +118,7 @@ def withheld(results: Release) -> Iterator[Block]:
         if not ranked and panels:
             continue
         marks = tuple(
-            mark(found[name, metric], name, "loss", panel=f"Loss in {names.metric(metric)}")
+            mark(found[name, metric], name, "loss", panel=_LOSSES[metric])
             for name in ranked[:_MOST_WITHHELD]
             for metric in METRICS
         )
@@ -130,7 +133,7 @@ def withheld(results: Release) -> Iterator[Block]:
     yield from _withheld_by_group(results, rows)
     yield Table(
         "The loss from withholding each test and panel",
-        ["Withheld", "Loss in AUROC", "Loss in log loss"],
+        ["Withheld", *_LOSSES.values()],
         [
             [row["withheld"] + f" ({cells.listed(row['features'])})" * row["panel"]]
             + [wording.estimate(results, found[row["withheld"], m], "loss") for m in METRICS]
@@ -149,7 +152,7 @@ def _withheld_by_group(results: Release, rows: Sequence[Row]) -> Iterator[Block]
         marks, cut = first_rows(
             group_mark(row, "loss", panel=name) for name in first for row in by_test[name]
         )
-        chart = Dots(marks, "Loss in AUROC (right is worse)", reference=0, same_scale=True)
+        chart = Dots(marks, "Fall in AUROC (right is worse)", reference=0, same_scale=True)
         title = "The loss from withholding the leading tests, by group"
         yield Figure("tests-by-group", title, chart, f"With paired 95% intervals.{cut}")
 
@@ -197,8 +200,8 @@ def _repair_table(results: Release, metric: str) -> Table:
                 wording.rate(row["test_rate"]),
                 wording.value(results, row, "loss"),
                 wording.change(results, row, "gain"),
-                recovered(row),
-                cell(row, "verdict", _REPAIR_VERDICTS.__getitem__)
+                _recovered(row),
+                wording.verdict(row, better="helps", worse="harms")
                 + f" ({row['failed']} not fitted)" * bool(row["failed"]),
             ]
             for own in gathered(
@@ -213,7 +216,7 @@ def _repair_table(results: Release, metric: str) -> Table:
     )
 
 
-def recovered(row: Row) -> str:
+def _recovered(row: Row) -> str:
     share = cell(row, "recovered", cells.percent)
     if row["recovered"] is None or row["recovered_low"] is None:
         return share

@@ -67,18 +67,20 @@ def _lines(results: Release, family: Family, strata: Sequence[Row]) -> Figure:
         points = _points(results.rows("strata", **where), "value")
         curves.append(Curve(points, title, label, "dots"))
         for row in results.rows("slopes", **where):
-            line = _line(points, row["weighted_intercept"], row["weighted_slope"])
+            line = _line(strata, row["weighted_intercept"], row["weighted_slope"])
             curves.append(Curve(line, title, label, "fit"))
         for row in results.rows("trends", **where):
             curves.append(
-                Curve(_line(points, row["intercept"], row["slope"]), title, label, "dotted")
+                Curve(_line(strata, row["intercept"], row["slope"]), title, label, "dotted")
             )
     curves.append(Curve(_points(strata, "prevalence"), "Prevalence", None, "dots"))
     return Figure(
         f"trends{family.suffix}",
         f"Performance against the number of missing features{family.aside}",
         Lines(tuple(curves), "Number of missing features", same_scale=False, whole_x=True),
-        "Larger dots hold more persons. The solid line weights each exact number of missing "
+        "Larger dots hold more persons"
+        + ", and hidden ones are left out" * results.rule.active
+        + ". The solid line weights each exact number of missing "
         "features by its persons. The dotted one does not, so a handful of persons can tilt it. "
         "Precision, recall and F1 follow prevalence even where the model is no worse.",
     )
@@ -93,11 +95,9 @@ def _points(rows: Sequence[Row], column: str) -> tuple[Point, ...]:
     )
 
 
-def _line(
-    points: Sequence[Point], intercept: float | None, slope: float | None
-) -> tuple[Point, ...]:
-    """The ends of a line across the points that are drawn."""
-    xs = [point.x for point in points if point.y is not None]
+def _line(strata: Sequence[Row], intercept: float | None, slope: float | None) -> tuple[Point, ...]:
+    """The ends of a line across the strata."""
+    xs = [round(row["n_missing"], 1) for row in strata if row["n_missing"] is not None]
     if intercept is None or slope is None or not xs:
         return ()
     return tuple(Point(x, plotted(intercept + slope * x)) for x in (xs[0], xs[-1]))
@@ -122,7 +122,7 @@ def _tests(results: Release, family: Family) -> Table:
         "strata alike, and Breusch-Pagan then fires even where missingness does nothing. The "
         "adjusted tests weight strata by size and permute within each label; rely on those.",
         labels=2,
-        folded=len(family.labels) > 2,
+        folded=len(family.labels) > 1,
         source="trends",
     )
 
