@@ -1,6 +1,7 @@
 """The commands that fit models and report."""
 
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,11 +16,33 @@ from ehrlake.errors import EhrlakeError
 if TYPE_CHECKING:
     from ehrlake.api.results import Results
 
-TABLE, FITTING, REMOVAL = "A plain table", "Fitting", "Removing data"
-REPORTING, RUNNING = "Reporting", "Running"
 Text = str | None
 Texts = list[str] | None
 Count = int | None
+Shares = list[float] | None
+
+_IMPUTERS = "none, auto, constant, mean, median, ridge or package.module:name. Repeatable."
+_MODELS = (
+    "boosting, logistic, forest, auto-sklearn, network, lasso, pdps or package.module:name. "
+    "Repeatable."
+)
+_MECHANISMS = (
+    "mcar, mar, mnar, random, graph, gap:insurance, gap:age, gap:race or gap:sex; for a table "
+    "mcar, mar, mnar or patterns; none for no removal. Repeatable."
+)
+_SCENARIOS = "Whom to degrade: train, both, test, or shift for every pair of rates. Repeatable."
+_REPAIRS = "augment or recalibrate. Repeatable."
+_WITHHOLD = "Rank tests by the loss from withholding each."
+_GROUPS = "A group column, or an intersection like race*insurance. Repeatable."
+
+
+def _panel(title: str) -> Callable[..., Any]:
+    return lambda value, help, *names: option(*names, help=help, panel=title, metavar=value)
+
+
+table, fitting, removal, reporting, running = map(
+    _panel, ("A plain table", "Fitting", "Removing data", "Reporting", "Running")
+)
 
 
 def demo(
@@ -29,78 +52,51 @@ def demo(
     _conclude(ehrlake.demo(folder))
 
 
-# fmt: off
 def evaluate(
     context: typer.Context,
-    data: Annotated[list[Path], typer.Argument(
-        metavar="COHORT...|TABLE", help="Folders from `extract`, or one table with --label.")],
+    data: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="COHORT...|TABLE", help="Folders from `extract`, or one table with --label."
+        ),
+    ],
     out: shared.OutFolder,
-    label: Annotated[Text, option(help="The outcome's column.", panel=TABLE)] = None,
-    positive: Annotated[Text, option(help="The label's value for a case.", panel=TABLE)] = None,
-    id: Annotated[Text, option(help="The column of person ids.", panel=TABLE)] = None,
-    drop: Annotated[Texts, option(help="A column to leave out. Repeatable.", panel=TABLE)] = None,
-    predictions: Annotated[Text, option(
-        help="A column of your own probabilities, to audit without fitting.", panel=TABLE)] = None,
-    study: Annotated[Path | None, option(help="A study file of settings.", panel=TABLE)] = None,
-    imputers: Annotated[Texts, option(
-        "--imputer", panel=FITTING,
-        help="none, auto, constant, mean, median, ridge or package.module:name. Repeatable.",
-    )] = None,
-    models: Annotated[Texts, option(
-        "--model", panel=FITTING,
-        help="boosting, logistic, forest, auto-sklearn, network, lasso, pdps or "
-        "package.module:name. Repeatable.",
-    )] = None,
-    refit: Annotated[bool, option(
-        "--refit", help="Fit your model anew, though it is fitted.", panel=FITTING)] = False,
-    oversample: Annotated[Literal["no", "yes", "both"] | None, option(
-        help="Even out the training classes.", panel=FITTING)] = None,
-    representation: Annotated[Literal["features", "word2vec", "counts"] | None, option(
-        help="What stands for a person.", panel=FITTING)] = None,
-    imputations: Annotated[Count, option(help="Posterior draws of ridge.", panel=FITTING)] = None,
-    folds: Annotated[Count, option(help="Cross-validate in so many folds.", panel=FITTING)] = None,
-    auto_sklearn_seconds: Annotated[Count, option(help="For each fit.", panel=FITTING)] = None,
-    auto_sklearn_jobs: Annotated[Count, option(help="For each fit.", panel=FITTING)] = None,
-    auto_sklearn_memory_mb: Annotated[Count, option(help="For each job.", panel=FITTING)] = None,
-    mechanisms: Annotated[Texts, option(
-        "--mechanism", panel=REMOVAL,
-        help="mcar, mar, mnar, random, graph, gap:insurance, gap:age, gap:race or gap:sex; for a "
-        "table mcar, mar, mnar or patterns; none for no removal. Repeatable.",
-    )] = None,
-    rates: Annotated[list[float] | None, option(
-        "--rate", help="The share to remove, from 0 to 1. Repeatable.", panel=REMOVAL)] = None,
-    scenarios: Annotated[Texts, option(
-        "--scenario", panel=REMOVAL,
-        help="Whom to degrade: train, both, test, or shift for every pair of rates. Repeatable.",
-    )] = None,
-    repairs: Annotated[Texts, option(
-        "--repair", help="augment or recalibrate. Repeatable.", panel=REMOVAL)] = None,
-    replicates: Annotated[Count, option(help="Repeats of each removal.", panel=REMOVAL)] = None,
-    emptied: Annotated[Literal["keep", "drop"] | None, option(
-        help="What becomes of persons left with no history.", panel=REMOVAL)] = None,
-    withhold: Annotated[bool | None, option(
-        "--withhold", help="Rank tests by the loss from withholding each.", panel=REMOVAL)] = None,
+    label: Annotated[Text, table("COL", "The outcome's column.")] = None,
+    positive: Annotated[Text, table("VALUE", "The label's value for a case.")] = None,
+    id: Annotated[Text, table("COL", "The column of person ids.")] = None,
+    drop: Annotated[Texts, table("COL", "A column to leave out. Repeatable.")] = None,
+    predictions: Annotated[Text, table("COL", "Your own probabilities, to audit.")] = None,
+    study: Annotated[Path | None, table("FILE", "A study file of settings.")] = None,
+    imputers: Annotated[Texts, fitting("NAME", _IMPUTERS, "--imputer")] = None,
+    models: Annotated[Texts, fitting("NAME", _MODELS, "--model")] = None,
+    refit: Annotated[bool, fitting("", "Fit your fitted model anew.", "--refit")] = False,
+    oversample: Annotated[Text, fitting("WHEN", "Even out the classes: no, yes or both.")] = None,
+    representation: Annotated[Text, fitting("NAME", "features, word2vec or counts.")] = None,
+    imputations: Annotated[Count, fitting("M", "Posterior draws of ridge.")] = None,
+    folds: Annotated[Count, fitting("K", "Cross-validate in so many folds.")] = None,
+    auto_sklearn_seconds: Annotated[Count, fitting("N", "For each fit.")] = None,
+    auto_sklearn_jobs: Annotated[Count, fitting("N", "For each fit.")] = None,
+    auto_sklearn_memory_mb: Annotated[Count, fitting("N", "For each job.")] = None,
+    mechanisms: Annotated[Texts, removal("NAME", _MECHANISMS, "--mechanism")] = None,
+    rates: Annotated[Shares, removal("P", "The share to remove. Repeatable.", "--rate")] = None,
+    scenarios: Annotated[Texts, removal("WHO", _SCENARIOS, "--scenario")] = None,
+    repairs: Annotated[Texts, removal("NAME", _REPAIRS, "--repair")] = None,
+    replicates: Annotated[Count, removal("N", "Repeats of each removal.")] = None,
+    emptied: Annotated[Text, removal("keep|drop", "Persons left with no history.")] = None,
+    withhold: Annotated[bool | None, removal("", _WITHHOLD, "--withhold")] = None,
     graph: shared.Graph = None,
-    groups: Annotated[Texts, option(
-        "--group", help="A group column, or an intersection like race*insurance. Repeatable.",
-        panel=REPORTING)] = None,
-    reference: Annotated[Texts, option(
-        help="The group to compare the others with. Repeatable.", metavar="COL=VALUE",
-        panel=REPORTING)] = None,
-    threshold: Annotated[Text, option(
-        help="A probability, or `prevalence`.", panel=REPORTING)] = None,
-    bootstrap: Annotated[Count, option(help="Resamples for intervals.", panel=REPORTING)] = None,
-    min_cell: Annotated[Count, option(
-        help="Hide counts below this; 0 hides nothing.", panel=REPORTING)] = None,
-    seed: Annotated[Count, option(help="The same seed, the same results.", panel=RUNNING)] = None,
-    jobs: Annotated[Count, option(help="Processes; all cores by default.", panel=RUNNING)] = None,
-    scheduler: Annotated[Text, option(
-        help="A Dask scheduler to run on.", metavar="ADDRESS", panel=RUNNING)] = None,
+    groups: Annotated[Texts, reporting("COL", _GROUPS, "--group")] = None,
+    reference: Annotated[Texts, reporting("COL=VALUE", "A reference group. Repeatable.")] = None,
+    threshold: Annotated[Text, reporting("P", "A probability, or `prevalence`.")] = None,
+    bootstrap: Annotated[Count, reporting("N", "Resamples for intervals.")] = None,
+    min_cell: Annotated[Count, reporting("N", "Hide counts below this; 0 hides nothing.")] = None,
+    seed: Annotated[Count, running("N", "The same seed gives the same results.")] = None,
+    jobs: Annotated[Count, running("N", "Processes; all cores by default.")] = None,
+    scheduler: Annotated[Text, running("ADDRESS", "A Dask scheduler to run on.")] = None,
     encoding: shared.Encoding = None,
     decimal: shared.Decimal = None,
     sheet: shared.Sheet = None,
 ) -> None:
-    # fmt: on
     """Fit, measure and report on cohorts or a table. Options override the cohort's study."""
     given: dict[str, Any] = {
         name: value for name, value in context.params.items() if value not in (None, (), [])

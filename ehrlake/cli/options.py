@@ -17,11 +17,13 @@ CohortPath = Annotated[Path, typer.Argument(metavar="COHORT", help="A folder fro
 OutFolder = Annotated[Path, option("-o", "--out", help="The folder to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Graph = Annotated[
-    Path | None, option(help="Your own knowledge graph: a table of parent, child and importance.")
+    Path | None, option(help="Your own graph: parent, child and importance.", metavar="FILE")
 ]
 Threads = Annotated[int | None, option(help="How many threads to use; all cores by default.")]
 MemoryLimit = Annotated[str | None, option(help="The most memory to use, such as 4GB.")]
-Encoding = Annotated[str | None, option(help="Of text files, such as cp1250.", panel=READING)]
+Encoding = Annotated[
+    str | None, option(help="Of text files, such as cp1250.", panel=READING, metavar="NAME")
+]
 DateOrder = Annotated[
     str | None, option(help="For dates like 01/02/2020.", panel=READING, metavar="dmy|mdy")
 ]
@@ -31,4 +33,6 @@ EarliestYear = Annotated[
 Decimal = Annotated[
     str | None, option(help="For numbers like 1,234.", panel=READING, metavar="point|comma")
 ]
-Sheet = Annotated[str | None, option(help="The sheet to read in a workbook.", panel=READING)]
+Sheet = Annotated[
+    str | None, option(help="The sheet to read in a workbook.", panel=READING, metavar="NAME")
+]
