@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,8 +12,10 @@ from ehrlake.cli.options import option
 from ehrlake.cli.rendering import say, show
 from ehrlake.errors import EhrlakeError
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _MOST_ROWS_SHOWN = 1000
-_MOST_FILES_SHOWN = 60
 
 
 def synth(
@@ -57,14 +59,21 @@ def ingest(
         decimal=decimal,
         sheet=sheet,
     )
-    files = report.files
-    if len(files) > _MOST_FILES_SHOWN:
-        sums = [("file", "count"), ("read", "sum"), ("kept", "sum"), ("rejected", "sum")]
-        files = files.group_by(["table", "status", "note"], use_threads=False).aggregate(sums)
-        files = files.rename_columns({f"{name}_{how}": name for name, how in sums})
-    show(files)
-    tables = ", ".join(f"{name} {rows:,}" for name, rows in report.tables.items())
-    say(f"\nRead as {report.layout}. Rows now in {lake}: {tables or 'none'}.")
+    files, lines = report.summary()
+    if len(files):
+        show(_with_grouped_digits(files))
+    say("\n" * bool(len(files)) + "\n".join(lines))
+
+
+def _with_grouped_digits(table: "pa.Table") -> "pa.Table":
+    import pyarrow as pa
+
+    for place, field in enumerate(table.schema):
+        if pa.types.is_integer(field.type):
+            cells = [field.name, *(f"{count:,}" for count in table[place].to_pylist())]
+            name, *counts = (cell.rjust(max(map(len, cells))) for cell in cells)
+            table = table.set_column(place, name, pa.array(counts))
+    return table
 
 
 def sql(
@@ -96,14 +105,14 @@ def sql(
         elif format in ("csv", "json"):
             write_rows(reader, format, sys.stdout.buffer)
         else:
-            first, rows = reader.schema.empty_table(), 0
+            first = reader.schema.empty_table()
             for batch in reader:
-                shown = batch.slice(0, max(_MOST_ROWS_SHOWN - rows, 0))
-                first = pa.concat_tables([first, pa.table(shown)]) if len(shown) else first
-                rows += len(batch)
-            show(first)
-            if rows > len(first):
-                say(f"The first {len(first):,} of {rows:,} rows. --format csv gives them all.")
+                first = pa.concat_tables([first, pa.table(batch)])
+                if len(first) > _MOST_ROWS_SHOWN:
+                    break
+            show(first.slice(0, _MOST_ROWS_SHOWN))
+            if len(first) > _MOST_ROWS_SHOWN:
+                say(f"The first {_MOST_ROWS_SHOWN:,} rows. --format csv gives them all.")
 
 
 def profile(
@@ -131,5 +140,7 @@ def concepts(
     found = ehrlake.concepts(lake, text)
     if len(found):
         show(found.slice(0, _MOST_ROWS_SHOWN))
-    if not 0 < len(found) <= _MOST_ROWS_SHOWN:
-        say(f"{len(found):,} codes in use match {text!r}. Try other words.")
+    else:
+        say(f"No code in use matches {text!r}. Try other words.")
+    if len(found) > _MOST_ROWS_SHOWN:
+        say(f"The first {_MOST_ROWS_SHOWN:,} of {len(found):,} codes. Try longer text.")

@@ -17,14 +17,19 @@ from ehrlake.errors import EhrlakeError
 
 Connection = duckdb.DuckDBPyConnection
 BATCH_ROWS = 122_880  # One of DuckDB's row groups.
-_LEAST_MEMORY = 256_000_000
-# A limit is for the whole process, and DuckDB counts neither Python's memory nor Arrow's.
+_SPILL_PREFIX = "ehrlake-spill-"
+_LEAST_MEMORY = 512_000_000
+# A limit is for the whole process, and DuckDB counts neither the interpreter with its libraries,
+# nor the Arrow batches that go in and out, nor all of its own buffers.
+_INTERPRETER_BYTES = 250_000_000
 _DUCKDB_SHARE = 0.6
+_DUCKDB_DEFAULT_SHARE = 0.8  # Of what the machine, the container or the SLURM job has.
+_BYTES_PER_THREAD = 250_000_000  # With less, a join fails where fewer threads would spill.
 
 
 @dataclass(frozen=True)
 class Resources:
-    """What a command may use. None leaves it to DuckDB, which heeds a container's limits."""
+    """What a command may use. None means what the machine, or its container, has."""
 
     threads: int | None = None
     memory_limit: str | None = None
@@ -33,7 +38,7 @@ class Resources:
         if self.threads is not None and self.threads < 1:
             raise EhrlakeError(f"The number of threads must be at least 1, not {self.threads}.")
         if self.memory_limit is not None and size_in_bytes(self.memory_limit) < _LEAST_MEMORY:
-            raise EhrlakeError(f"A memory limit of {self.memory_limit} is too low. Allow 256MB.")
+            raise EhrlakeError(f"A memory limit of {self.memory_limit} is too low. Allow 512MB.")
 
 
 def size_in_bytes(size: str) -> int:
@@ -49,21 +54,50 @@ def size_in_bytes(size: str) -> int:
 def connect(resources: Resources | None = None, spill: Path | None = None) -> Iterator[Connection]:
     """An empty in-memory database that spills under `spill`, or the system's temporary folder."""
     resources = resources or Resources()
-    with tempfile.TemporaryDirectory(prefix="ehrlake-spill-", dir=spill) as folder:
+    with tempfile.TemporaryDirectory(prefix=_SPILL_PREFIX, dir=spill) as folder:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "temp_directory": folder,
         }
-        if resources.threads:
-            config["threads"] = resources.threads
-        if resources.memory_limit:
-            share = int(size_in_bytes(resources.memory_limit) * _DUCKDB_SHARE)
-            config["memory_limit"] = f"{share}B"
         with closing(duckdb.connect(config=config)) as connection:
             connection.execute("SET GLOBAL TimeZone = 'UTC'")
             connection.execute("SET enable_progress_bar = false")  # It draws on standard output.
-            yield connection
+            _budget(connection, resources)
+            try:
+                yield connection
+            except (duckdb.Error, OSError) as error:  # Arrow passes DuckDB's on as OSError.
+                if _lacks_disk(error):
+                    elsewhere = ", set TMPDIR to a folder on a larger disk" * (spill is None)
+                    raise EhrlakeError(
+                        f"There is no room for temporary files in {Path(folder).parent}. Free "
+                        f"some space{elsewhere} or raise --memory-limit."
+                    ) from error
+                if is_shortage(error):
+                    more = "Raise --memory-limit" if resources.memory_limit else "Find more"
+                    raise EhrlakeError(
+                        f"There is not enough memory. {more}, or try fewer --threads."
+                    ) from error
+                raise
+
+
+def _budget(connection: Connection, resources: Resources) -> None:
+    cores, default = allowance(connection)
+    whole = default / _DUCKDB_DEFAULT_SHARE
+    if resources.memory_limit:
+        whole = min(whole, size_in_bytes(resources.memory_limit))
+    memory = int((max(whole, _LEAST_MEMORY) - _INTERPRETER_BYTES) * _DUCKDB_SHARE)
+    threads = resources.threads or max(1, min(cores, memory // _BYTES_PER_THREAD))
+    connection.execute(f"SET memory_limit = '{memory}B'; SET threads = {threads:d}")
+
+
+def is_shortage(error: Exception) -> bool:
+    """Whether an error comes of too little memory or disk. `connect` puts those into words."""
+    return _lacks_disk(error) or str(error).startswith("Out of Memory Error")
+
+
+def _lacks_disk(error: Exception) -> bool:
+    return bool(re.search(rf"max_temp_directory_size|^IO Error.*{_SPILL_PREFIX}", str(error)))
 
 
 def allowance(connection: Connection) -> tuple[int, int]:
@@ -112,11 +146,6 @@ def stream(connection: Connection, name: str, **values: Any) -> Iterator[pa.Reco
 def _named(name: str) -> Iterator[None]:
     try:
         yield
-    except duckdb.OutOfMemoryException as error:
-        raise EhrlakeError(
-            "There is not enough memory or temporary disk space. Raise --memory-limit or lower "
-            f"--threads. {str(error).splitlines()[0]} (in sql/{name}.sql)"
-        ) from error
     except duckdb.Error as error:
         error.add_note(f"in sql/{name}.sql")
         raise

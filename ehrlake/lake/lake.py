@@ -97,5 +97,8 @@ class Lake:
             yield
         # Errors that arise while rows are flowing come through Arrow.
         except (duckdb.Error, pa.ArrowException, OSError) as error:
-            self.verify()
+            if engine.is_shortage(error):
+                raise
+            if not isinstance(error, duckdb.BinderException | duckdb.CatalogException):
+                self.verify()
             raise EhrlakeError(f"The query failed. {error}") from None

@@ -3,6 +3,7 @@
 import json
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ehrlake import folders
@@ -98,6 +99,19 @@ def check_files(lake: Path, manifest: Manifest, *, thorough: bool = False) -> No
         if not path.is_file():
             raise EhrlakeError(f"{path}, part of the table {part.table}, is missing. {REMEDY}")
         status = path.stat()
-        suspect = thorough or status.st_mtime_ns != part.modified_ns
-        if status.st_size != part.size or (suspect and zlib.crc32(path.read_bytes()) != part.crc32):
+        crc32 = part.crc32
+        if thorough:
+            crc32 = _crc32(path)
+        elif status.st_mtime_ns != part.modified_ns:
+            crc32 = _remembered_crc32(path, status.st_mtime_ns)
+        if (status.st_size, crc32) != (part.size, part.crc32):
             raise EhrlakeError(f"{path}, part of the table {part.table}, is damaged. {REMEDY}")
+
+
+def _crc32(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+@cache  # Every file of a copied lake has a new time, and each query would read them all.
+def _remembered_crc32(path: Path, modified_ns: int) -> int:
+    return _crc32(path)

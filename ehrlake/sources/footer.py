@@ -31,8 +31,18 @@ def without_footer(data: bytes, delimiter: str) -> tuple[bytes, int | None]:
             line = " ".join(line.split())
             if len(line) > _LONGEST_LINE or not (match := _FOOTER.fullmatch(line)):
                 break
+            if _starts_like_a_row(data, start, delimiter):
+                break
             cut, stated = start, stated or 0
             if count := next(filter(None, match.groups()), None):
                 stated = int(re.sub(r"\D", "", count))
         end = start
     return data[:cut], stated
+
+
+def _starts_like_a_row(data: bytes, start: int, delimiter: str) -> bool:
+    """Whether a row above has the same first cell, as where `total` is a kind of operation."""
+    first, found, rest = data[start : data.find(b"\n", start)].partition(delimiter.encode())
+    if not first.strip(b' "') or not rest.strip(b' \r"' + found):
+        return False
+    return data.startswith(first + found, 0, start) or b"\n" + first + found in data[:start]

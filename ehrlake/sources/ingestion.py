@@ -19,11 +19,11 @@ from ehrlake.sources.files import Source, find_sources
 from ehrlake.sources.frames import frame_source
 from ehrlake.sources.layouts import LAYOUTS
 from ehrlake.sources.layouts.omop import OMOP
-from ehrlake.sources.loading import BATCH_BYTES, Load, Loader, Written, close_account
+from ehrlake.sources.loading import Load, Loader, Written, close_account
 from ehrlake.sources.mapping import map_layout
 from ehrlake.sources.opening import FORMS_READ
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.planning import plan
+from ehrlake.sources.planning import plan, refuse_two_versions
 from ehrlake.sources.recognition import Recognised, recognise
 from ehrlake.sources.report import IngestReport, files_table
 from ehrlake.sources.workbook import sheets
@@ -31,9 +31,7 @@ from ehrlake.sources.workbook import sheets
 Sources = str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any]
 
 _MODES = ("create", "append", "replace")
-_MOST_THREADS = 6  # The one thread that reads cannot feed more.
 _USUAL_COMPRESSION = 8  # For the progress bar only.
-_BYTES_PER_THREAD = 8 * BATCH_BYTES
 
 
 def ingest(
@@ -70,7 +68,7 @@ def ingest(
         after = before
         if loads:
             connection = stack.enter_context(engine.connect(resources, writing.scratch))
-            loader = Loader(writing, _threads(connection), skip_bad_rows)
+            loader = Loader.within(writing, *engine.allowance(connection), skip_bad_rows)
             written = _read(loads, loader)
             parts = [*before.parts, *appending.new_rows(written, before, connection, loader)]
             if layout.is_mapped:
@@ -121,15 +119,11 @@ def _refuse_nothing(recognised: list[Recognised]) -> None:
     )
 
 
-def _threads(connection: engine.Connection) -> int:
-    threads, memory = engine.allowance(connection)
-    return max(1, min(threads, _MOST_THREADS, memory // 2 // _BYTES_PER_THREAD))
-
-
 def _read(loads: list[Load], loader: Loader) -> list[Written]:
     sizes = {load: load.conformer.raw.source.size for load in loads}
     shown: Counter[Load] = Counter()
-    with progress.step(f"Reading {len(loads):,} files", sum(sizes.values())) as advance:
+    title = f"Reading {len(loads):,} {'file' if len(loads) == 1 else 'files'}"
+    with progress.step(title, sum(sizes.values())) as advance:
 
         def on_block(load: Load, size: int) -> None:
             stored = size / _USUAL_COMPRESSION if load.conformer.raw.source.is_packed else size
@@ -139,6 +133,7 @@ def _read(loads: list[Load], loader: Loader) -> list[Written]:
         written = loader.load(loads, on_block)
     for load in loads:
         close_account(load, skip_bad_rows=loader.skip_bad_rows)
+    refuse_two_versions(loads)
     return written
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Self
 
 import pyarrow as pa
 
@@ -22,6 +23,9 @@ from ehrlake.sources.raw import BadRow, Block
 from ehrlake.sources.report import Account
 
 BATCH_BYTES = 32 * 2**20
+_COPIES_OF_A_BATCH = 8  # As bytes, as text, typed and as Parquet, with the next one waiting.
+_MOST_THREADS = 6  # The one thread that reads cannot feed more.
+_ROWS_COMPARED = 3
 _BLOCKS_PER_BATCH = 512  # Each costs memory beyond its bytes.
 _SKIP_ADVICE = "Mend the row, or set such rows aside in the table `rejects` with --skip-bad-rows."
 
@@ -38,6 +42,7 @@ class Load:
     skipped: int = 0
     words: int = 0
     footer_rows: int | None = None
+    first_rows: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class _Count:
     rejected: int
     skipped: int
     words: int
+    first_rows: str
 
 
 @dataclass(frozen=True)
@@ -69,8 +75,16 @@ class Loader:
 
     writing: Transaction
     threads: int
+    batch_bytes: int
     skip_bad_rows: bool
     numbers: Iterator[int] = field(default_factory=count)  # One for each file that is written.
+
+    @classmethod
+    def within(cls, writing: Transaction, threads: int, memory: int, skip_bad_rows: bool) -> Self:
+        """A loader that takes at most `threads`, and about half of `memory`."""
+        batch_bytes = min(BATCH_BYTES, memory // 2 // _COPIES_OF_A_BATCH)
+        affordable = memory // 2 // (_COPIES_OF_A_BATCH * batch_bytes)
+        return cls(writing, min(threads, affordable, _MOST_THREADS), batch_bytes, skip_bad_rows)
 
     def load(self, loads: Iterable[Load], advance: Callable[[Load, int], None]) -> list[Written]:
         """Write every row of `loads`, telling `advance` the bytes of each block as it is read."""
@@ -78,7 +92,7 @@ class Loader:
         pending: deque[Future[_Done]] = deque()
         pool = ThreadPoolExecutor(self.threads, thread_name_prefix="ehrlake-ingest")
         try:
-            for batch in _batches(loads, advance):
+            for batch in _batches(loads, self.batch_bytes, advance):
                 pending.append(pool.submit(self._write, batch, next(self.numbers)))
                 while len(pending) > self.threads:
                     written += _counted(pending.popleft().result())
@@ -99,7 +113,8 @@ class Loader:
             tables.append(conformed.table)
             rejects += [_reject(load, row) for row in conformed.bad]
             kept, rejected = len(conformed.table), len(conformed.bad)
-            counts.append(_Count(load, kept, rejected, conformed.skipped, conformed.words))
+            start = _first_rows(conformed.table, len(load.conformer.table.schema))
+            counts.append(_Count(load, kept, rejected, conformed.skipped, conformed.words, start))
         written = []
         if rows := pa.concat_tables(tables, promote_options="default"):
             part = self.writing.add(first.table, number, rows, first.conformer.table.schema)
@@ -128,14 +143,14 @@ def close_account(load: Load, *, skip_bad_rows: bool) -> None:
 
 
 def _batches(
-    loads: Iterable[Load], advance: Callable[[Load, int], None]
+    loads: Iterable[Load], most_bytes: int, advance: Callable[[Load, int], None]
 ) -> Iterator[deque[tuple[Load, Block]]]:
     batch: deque[tuple[Load, Block]] = deque()
     size = 0
     for load in loads:
         digest = hashlib.sha256()
         for block in load.conformer.raw.blocks(digest.update):
-            full = size >= BATCH_BYTES or len(batch) >= _BLOCKS_PER_BATCH
+            full = size >= most_bytes or len(batch) >= _BLOCKS_PER_BATCH
             if batch and (full or batch[0][0].table != load.table):
                 yield batch
                 batch, size = deque(), 0
@@ -148,6 +163,12 @@ def _batches(
         yield batch
 
 
+def _first_rows(rows: pa.Table, declared: int) -> str:
+    if len(rows) < _ROWS_COMPARED:
+        return ""
+    return repr([column.to_pylist() for column in rows[:_ROWS_COMPARED].columns[:declared]])
+
+
 def _counted(done: _Done) -> list[Written]:
     for one in done.counts:
         one.load.account.read += one.kept + one.rejected
@@ -155,6 +176,7 @@ def _counted(done: _Done) -> list[Written]:
         one.load.account.rejected += one.rejected
         one.load.skipped += one.skipped
         one.load.words += one.words
+        one.load.first_rows = one.load.first_rows or one.first_rows
     return done.written
 
 

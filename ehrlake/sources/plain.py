@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -90,6 +89,10 @@ def _all_rows(raw: RawTable) -> Rows:
         stated = block.footer_rows
     count = sum(len(rows.table) for rows in blocks)
     raw.check_footer(stated or 0, count)
+    if raw.title_lines:
+        progress.note(f"{raw.source.label}: the header is taken from line {raw.title_lines + 1}.")
+    if stated is not None:
+        progress.note(f"{raw.source.label}: the footer under its {count:,} rows is left out.")
     if not count:
         raise EhrlakeError(f"{raw.source.label} has a header and no rows.")
 
@@ -146,10 +149,11 @@ def _count(column: pa.Array) -> int:
 
 
 def _text(column: pa.Array) -> pa.Array:
-    """Categories, each spelt one way whatever its padding and however its accents are stored."""
+    """Categories, each spelt one way whatever its padding, kind of space and form of accent."""
     encoded = pc.dictionary_encode(cells.as_text(column))
-    tidy = [normalize("NFC", cell).strip() or None for cell in encoded.dictionary.to_pylist()]
-    return pa.array(tidy, TEXT).take(encoded.indices)
+    tidy = pc.utf8_normalize(encoded.dictionary, "NFC")
+    tidy = pc.replace_substring_regex(tidy, r"[\p{Zs}\x00]", " ")
+    return cells.none_if_empty(pc.utf8_trim_whitespace(tidy)).take(encoded.indices)
 
 
 def _refuse_second_header(raw: RawTable, rows: Rows, given: list[pa.Array]) -> None:

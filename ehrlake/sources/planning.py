@@ -56,6 +56,19 @@ def _unseen(group: list[Load], in_lake: dict[tuple[str, str], str]) -> list[Load
     return list(unseen.values())
 
 
+def refuse_two_versions(loads: Sequence[Load]) -> None:
+    """Raise if two sources that have been read start alike, as a table and its backup do."""
+    seen: dict[tuple[str, str], Load] = {}
+    for load in loads:
+        other = seen.setdefault((load.table, load.first_rows), load)
+        if load.first_rows and other is not load:
+            raise EhrlakeError(
+                f"{other.account.file} and {load.account.file} start with the same rows, so they "
+                "look like two versions of one table, and reading both would double its rows. "
+                "Move one away, or add it afterwards with --append, which leaves out repeats."
+            )
+
+
 def _refuse_two_forms(loads: Sequence[Load]) -> None:
     """person.csv beside person.parquet is one table twice, and reading both would double it."""
     seen: dict[tuple[str, str], str] = {}

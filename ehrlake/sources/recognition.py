@@ -98,11 +98,13 @@ def _candidates(source: Source) -> Iterator[Candidate]:
 @cache
 def _tables_named(name: str) -> list[tuple[Layout, SourceTable, int]]:
     """The tables whose name is in `name`, exact and long names first. Each number is a 0."""
-    found = []
+    found, letters = [], name.replace("_", "")
     for layout in LAYOUTS:
         for table in layout.tables:
             for own in (table.name, *table.aliases):
                 words = re.sub(r"\d+", "0", plain_name(own)).replace("_", "_?")
+                if words.replace("_?", "") not in letters:  # Spares compiling hundreds of patterns.
+                    continue
                 if re.fullmatch(words + _SHARD, name):
                     found.append((_EXACT, -len(own), layout, table))
                 elif re.search(rf"(?<![a-z]){words}s?(?![a-z])", name):
@@ -144,12 +146,13 @@ def _choose(
     foreign = [c for c in candidates if c.layout not in (layout, OMOP) and not c.table.accessory]
     candidates = [c for c in candidates if c.layout in (layout, OMOP)]
     named = [c for c in candidates if c.naming != _UNNAMED]
+    own_name = any(c.depth == 0 for c in named)
     if raw is None:
-        reason = f"ehrlake reads {FORMS_READ}" if source.form is None and named else ""
+        reason = f"ehrlake reads {FORMS_READ}" if source.form is None and own_name else ""
         return Recognised(source, reason=reason)
     if isinstance(raw, EhrlakeError):
         shard = source.form == "parquet" and any(c.table.anywhere for c in candidates)
-        if source.named or shard or any(c.depth == 0 or _is_meant(c, source) for c in named):
+        if source.named or shard or own_name or any(_is_meant(c, source) for c in named):
             raise raw
         return Recognised(source)
     if not raw.header:

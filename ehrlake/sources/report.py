@@ -1,13 +1,20 @@
 """What an ingest did with each file and row."""
 
+import os
+from collections import defaultdict
 from dataclasses import dataclass, field
 from html import escape
+from itertools import takewhile
+from typing import Any
 
 import pyarrow as pa
 
 from ehrlake.lake.schema import columns
 
 _FILES = columns("file table status read:integer kept:integer rejected:integer note")
+_COUNTS = ("read", "kept", "rejected")
+_MOST_SHARDS_LISTED = 3
+_MOST_NAMES_LISTED = 8
 
 
 @dataclass
@@ -27,7 +34,7 @@ class Account:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class IngestReport:
     """A row in `files` for each source, the layout that they were in, and the lake's rows now."""
 
@@ -35,17 +42,79 @@ class IngestReport:
     layout: str
     tables: dict[str, int]
 
+    def summary(self) -> tuple[pa.Table, list[str]]:
+        """A short table of the files that had rows, with shards summed, and lines on the rest."""
+        by_table: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        others: dict[str, list[str]] = defaultdict(list)
+        for file in _with_short_names(self.files):
+            if file["read"]:
+                by_table[file["table"]].append(file)
+            else:
+                status = "without rows" if file["status"] in ("read", "empty") else file["status"]
+                others[status].append(file["file"] + f" ({file['note']})" * bool(file["note"]))
+        rows = [row for files in by_table.values() for row in _summed(files)]
+        unusual = [name for name in ("rejected", "note") if any(row[name] for row in rows)]
+        table = pa.Table.from_pylist(rows, _FILES).select(
+            ["file", "table", "read", "kept", *unusual]
+        )
+        lines = [f"{status.capitalize()}: {_listed(names)}." for status, names in others.items()]
+        held = ", ".join(f"{name} {count:,}" for name, count in self.tables.items())
+        return table, [*lines, f"Read as {self.layout}. Rows in the lake: {held or 'none'}."]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary()[1])
+
     def _repr_html_(self) -> str:
         def row(cells: list[object], tag: str = "td") -> str:
             texts = (f"{c:,}" if isinstance(c, int) else escape(str(c or "")) for c in cells)
             return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>"
 
-        rows = "".join(row(list(file.values())) for file in self.files.to_pylist())
-        head = row(self.files.column_names, "th")
-        return f"<table><caption>{escape(self.layout)}</caption>{head}{rows}</table>"
+        table, lines = self.summary()
+        rows = "".join(row(list(file.values())) for file in table.to_pylist())
+        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines)
+        return f"<table>{row(table.column_names, 'th')}{rows}</table>{paragraphs}"
 
 
 def files_table(accounts: list[Account]) -> pa.Table:
     """The accounts as `IngestReport.files`."""
     rows = [vars(account) | {"note": "; ".join(account.notes)} for account in accounts]
     return pa.Table.from_pylist(rows, _FILES)
+
+
+def _with_short_names(files: pa.Table) -> list[dict[str, Any]]:
+    folder = _shared_folder(files["file"].to_pylist())
+    return [
+        file | {"file": file["file"].removeprefix(folder), "note": _without(folder, file["note"])}
+        for file in files.to_pylist()
+    ]
+
+
+def _without(folder: str, note: str) -> str:
+    return note.replace(f" {folder}", " ")
+
+
+def _shared_folder(names: list[str]) -> str:
+    """The folder that all the names start with, and its separator."""
+    levels = zip(*(name.split(os.sep)[:-1] for name in names), strict=False)
+    shared = takewhile(lambda level: len(set(level)) == 1, levels)
+    return "".join(level[0] + os.sep for level in shared)
+
+
+def _summed(files: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One table's files, as one row if they are many. Those with rejected rows stay apart."""
+    shards = [file for file in files if not file["rejected"]]
+    if len(shards) <= _MOST_SHARDS_LISTED:
+        return files
+    folder = _shared_folder([file["file"] for file in shards])
+    notes = list(dict.fromkeys(file["note"] for file in shards if file["note"]))
+    whole = {
+        "file": f"{len(shards):,} files" + f" in {folder}" * bool(folder),
+        "table": shards[0]["table"],
+        "note": _listed(notes, 2),
+        **{name: sum(file[name] for file in shards) for name in _COUNTS},
+    }
+    return [whole, *(file for file in files if file["rejected"])]
+
+
+def _listed(names: list[str], most: int = _MOST_NAMES_LISTED) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -33,10 +33,19 @@ def test_the_same_frame_again_adds_nothing_and_another_does(tmp_path):
         assert report.tables == {"measurement": rows}
 
 
-def test_files_that_differ_only_far_in_are_both_read(tmp_path):
-    first, second = (readings([*range(9_000), last])["measurement.csv"] for last in (1, 2))
-    report = load(tmp_path, {"measurement_1.csv": first, "measurement_2.csv": second})
-    assert report.tables == {"measurement": 18_002}
+def test_a_file_that_differs_only_far_in_is_read(tmp_path):
+    start = "measurement_id,person_id\n" + "".join(f"{n},1000\n" for n in range(9_000))
+    load(tmp_path, {"measurement.csv": start + "9001,1\n"})
+    report = load(tmp_path, {"measurement.csv": start + "9002,1\n"}, mode="append")
+    assert report.tables == {"measurement": 9_002}
+
+
+@pytest.mark.parametrize("name", ["measurement_old.csv", "backup/measurement.csv"])
+def test_two_versions_of_a_table_are_not_both_read(tmp_path, name):
+    earlier = readings(range(5))["measurement.csv"].replace(",", ";")
+    with pytest.raises(EhrlakeError, match="two versions of one table"):
+        load(tmp_path, {**readings(range(7)), name: earlier})
+    assert not (tmp_path / "lake").exists()
 
 
 def test_new_rows_need_append_or_replace(tmp_path):

@@ -119,3 +119,17 @@ def test_nhanes_is_read_as_pandas_reads_it(public_data):
     numeric = expected.select_dtypes("number")
     pd.testing.assert_frame_equal(table.select_dtypes("number"), numeric, rtol=1e-14, atol=0)
     assert table.isna().equals(expected.isna())
+
+
+def test_a_last_row_that_starts_with_total_is_a_footer_only_if_no_other_does(tmp_path, capsys):
+    operations = "resection,age,died\ntotal,61,0\npartial,70,1\ntotal,55,1\ntotal,48,0\n"
+    assert read(tmp_path, operations)["age"] == [61, 70, 55, 48]
+    with progress.shown():
+        assert read(tmp_path, "ward,age\nA,61\nB,70\nTotal,131\n")["age"] == [61, 70]
+    assert "the footer under its 2 rows is left out" in capsys.readouterr().err
+
+
+def test_a_category_is_one_whatever_its_spaces_and_accents(tmp_path):
+    spellings = ["São Paulo", "São\N{NO-BREAK SPACE}Paulo", "Sa\u0303o Paulo ", "São Paulo\0"]
+    table = read(tmp_path, "x,site\n" + "".join(f"1,{site}\n" for site in spellings))
+    assert table["site"] == ["São Paulo"] * 4
