@@ -61,11 +61,14 @@ class Bootstrap:
         """
         whole = self.estimate
         values, cells = whole.values[:, subsets], whole.cells[:, subsets]
-        cell_draws = self.cells[:, subsets] + (cells == 0)[..., None] * self.stand_ins[:, None]
+        persons = whole.persons[:, subsets]
+        rows_each = cells.sum(axis=0) / np.maximum(persons.sum(axis=0), 1)
+        added = np.where(cells == 0, rows_each, 0)[..., None] * self.stand_ins[:, None]
+        cell_draws = self.cells[:, subsets] + added
         draws = self.values[:, subsets]
         draws[THRESHOLD] = threshold_metrics(cell_draws)
         draws[np.isnan(values)] = np.nan
-        return Measured(values, draws, cells, cell_draws, whole.persons[:, subsets])
+        return Measured(values, draws, cells, cell_draws, persons)
 
 
 def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Draws) -> Bootstrap:
