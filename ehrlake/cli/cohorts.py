@@ -37,13 +37,22 @@ def extract(
     memory_limit: shared.MemoryLimit = None,
 ) -> None:
     """Build a study's cohort and features from a lake."""
-    cohort = ehrlake.extract(
-        lake, study, out, events=events, threads=threads, memory_limit=memory_limit
+    from ehrlake import cohort as cohorts
+    from ehrlake.lake import Lake, Resources
+    from ehrlake.study import load_study
+
+    cohort = cohorts.extract(
+        Lake(lake),
+        load_study(study),
+        out.expanduser(),
+        events=events,
+        hold_features=False,
+        resources=Resources(threads, memory_limit),
     )
     if len(cohort.matches):
         show(cohort.matches, "What each concept set matched")
     show(cohort.attrition, "Attrition")
-    say("\n".join(["", *cohort.notes, f"Wrote {_size(cohort)} to {out}"]))
+    say("\n".join(["", *cohort.notes, f"Wrote {cohort.size()} to {out}"]))
 
 
 def graph(
@@ -87,7 +96,7 @@ def inject(
     say(
         f"Selected {done['selected']:,} persons and removed {done['removed']:,} of their "
         f"{done['selected_events']:,} {done['counted']}, of {done['events']:,} in all. "
-        f"That left {done['emptied']:,} persons with none.\nWrote {_size(degraded)} to {out}"
+        f"That left {done['emptied']:,} persons with none.\nWrote {degraded.size()} to {out}"
     )
 
 
@@ -98,8 +107,3 @@ def export(
 ) -> None:
     """Write a cohort as a MEDS data set, with labels and splits."""
     say(f"Wrote {ehrlake.export(cohort, out, format=format)}")
-
-
-def _size(cohort: "ehrlake.Cohort") -> str:
-    cases = cohort.persons["label"].to_numpy().sum()
-    return f"{len(cohort.persons):,} persons with {cases:,} cases"

@@ -1,7 +1,9 @@
 """From a lake and a study to a cohort's folder."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,10 +11,9 @@ import pyarrow.compute as pc
 from ehrlake import progress
 from ehrlake.catalogue import GROUP_ORDER
 from ehrlake.cohort import accounts, concepts, features, folder, history, queried, readings, schemas
-from ehrlake.cohort.columns import FeatureColumn
 from ehrlake.cohort.eligibility import Selection, select
 from ehrlake.cohort.layout import feature_columns
-from ehrlake.cohort.model import EVENTS_FILE, Cohort
+from ehrlake.cohort.model import EVENTS_FILE, FEATURES_FILE, Cohort
 from ehrlake.cohort.outcome import find_outcome
 from ehrlake.cohort.splits import random_split
 from ehrlake.folders import writing
@@ -30,9 +31,14 @@ def extract(
     out: Path,
     *,
     events: bool = True,
+    hold_features: bool = True,
     resources: Resources | None = None,
 ) -> Cohort:
-    """Write the study's cohort to `out`, whole or not at all. Without `events`, features only."""
+    """Write the study's cohort to `out`, whole or not at all. Without `events`, features only.
+
+    Without `hold_features` the features are only written, and those returned have no rows: memory
+    then does not grow with the table of features.
+    """
     study.require_cohort()
     with writing(Path(out), folder.FORMAT) as draft:
         own_rows = None
@@ -41,7 +47,7 @@ def extract(
                 own_rows = queried.checked(lake.sql(study.cohort.sql, resources), study.cohort)
         with lake.connect(resources) as connection:
             selection = _select(connection, study, own_rows)
-            cohort = _assemble(connection, study, selection, draft.path if events else None)
+            cohort = _assemble(connection, study, selection, draft.path, events, hold_features)
         with progress.step("Writing the cohort"):
             folder.fill(draft, cohort)
     return replace(cohort, path=Path(out).resolve())
@@ -68,38 +74,49 @@ def _select(connection: Connection, study: Study, own_rows: pa.Table | None) -> 
 
 
 def _assemble(
-    connection: Connection, study: Study, selection: Selection, events_folder: Path | None
+    connection: Connection, study: Study, selection: Selection, out: Path, events: bool, hold: bool
 ) -> Cohort:
     groups = tuple(dict.fromkeys((*GROUP_ORDER, *selection.own_groups)))
     persons = _persons(selection.at_risk.filter(selection.stays), study, groups)
-    with progress.step("Reading the histories"):
-        found, codes = history.gather(connection, selection, study, events_folder is not None)
-    if events_folder:
-        with progress.step("Ordering the events"):
-            history.write_events(connection, events_folder / EVENTS_FILE)
-    with progress.step("Computing the features"):
+    with ExitStack() as files:
+        with progress.step("Reading the histories"):
+            file = files.enter_context(TemporaryFile())
+            shelf = history.shelve(connection, selection, study, events, file)
+            found, codes = history.interpret(connection, shelf, study)
         statistics = study.features.statistics
+        columns = feature_columns(study, found, statistics)
         counted = feature_columns(study, found, list(dict.fromkeys((*statistics, "count"))))
-        table = features.compute(connection, persons, codes, counted, study)
-        columns = tuple(_marked(each, table) for each in feature_columns(study, found, statistics))
-        tallies = accounts.tally_readings(connection, found, table)
-        matches = accounts.tally_matches(connection, study)
+        tally, held = accounts.Tally(study, found, columns), list[pa.Table]()
+        schema = features.schema(columns)
+        writer = files.enter_context(folder.table_writer(out / FEATURES_FILE, schema))
+        if events:
+            append_events = files.enter_context(history.events_file(connection, out / EVENTS_FILE))
+        with progress.step("Computing the features", persons.num_rows) as advance:
+            for rows in history.blocks(connection, shelf, selection, len(counted)):
+                if events:
+                    append_events(persons[rows])
+                table = features.compute(connection, persons[rows], codes, counted, study)
+                tally.add(connection, table)
+                writer.write_table(table := table.select(schema.names))
+                held += [table] * hold
+                advance(len(table))
+    described, matches = tally.columns(), tally.matches(connection)
     facts = engine.run(connection, "cohort/source_facts", made_up=_SYNTHETIC_SOURCE).to_pylist()[0]
     steps = [("Persons in the lake", facts["persons"]), *selection.steps]
     return Cohort(
         name=study.name,
         study=study,
         persons=persons,
-        features=table.select(["person_id", *(column.name for column in columns)]),
-        columns=columns,
+        features=pa.concat_tables(held) if held else schema.empty_table(),
+        columns=described,
         groups=groups,
         synthetic=facts["synthetic"],
-        notes=tuple(accounts.write_notes(connection, study, columns, matches)),
+        notes=tuple(accounts.write_notes(connection, study, persons, described, matches)),
         target_tokens=tuple(engine.run(connection, "cohort/target_tokens")["token"].to_pylist()),
         codes=codes,
         attrition=pa.table(list(zip(*steps, strict=True)), schema=schemas.ATTRITION),
         exclusions=_exclusions(selection),
-        readings=tallies,
+        readings=tally.readings(),
         matches=matches,
     )
 
@@ -117,13 +134,6 @@ def _persons(rows: pa.Table, study: Study, groups: tuple[str, ...]) -> pa.Table:
         rows = rows.append_column("split", split)
     first = ("person_id", "index_time", "label", "split", "age", "sex", "race", "insurance")
     return rows.select(list(dict.fromkeys((*first, *groups, *study.features.person))))
-
-
-def _marked(column: FeatureColumn, table: pa.Table) -> FeatureColumn:
-    values = table[column.name]
-    if column.statistic == "count":
-        return replace(column, empty=not values.to_numpy().any())
-    return replace(column, empty=values.null_count == len(values))
 
 
 def _exclusions(selection: Selection) -> pa.Table:

@@ -48,9 +48,19 @@ def compute(
         **_measurements(connection, persons.num_rows, columns),
         **_flags(connection, persons.num_rows, columns, codes),
     }
-    return pa.table(
-        {"person_id": persons["person_id"]} | {each.name: values[each.name] for each in columns}
-    )
+    arrays = [persons["person_id"], *(values[each.name] for each in columns)]
+    return pa.table(arrays, names=["person_id", *(each.name for each in columns)])
+
+
+def schema(columns: Sequence[FeatureColumn]) -> pa.Schema:
+    """The types of what `compute` gives."""
+
+    def kind(column: FeatureColumn) -> pa.DataType:
+        if column.kind in ("condition", "drug") or (column.kind, column.name) == ("person", "sex"):
+            return pa.int8()
+        return pa.int32() if column.statistic == "count" else pa.float64()
+
+    return pa.schema({"person_id": pa.int64()} | {each.name: kind(each) for each in columns})
 
 
 def window_starts(persons: pa.Table, study: Study) -> pa.Array:
@@ -95,8 +105,9 @@ def _measurements(
 
 def _nullable(values: np.ndarray) -> pa.Array:
     """The values without a copy, with null for NaN."""
-    valid = np.packbits(values == values, bitorder="little")
-    buffers = [pa.py_buffer(valid), pa.py_buffer(values)]
+    buffers = [None, pa.py_buffer(values)]
+    if values.dtype.kind == "f":
+        buffers[0] = pa.py_buffer(np.packbits(values == values, bitorder="little"))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ehrlake.cohort.columns import FeatureColumn
-from ehrlake.cohort.model import EVENTS_FILE, Cohort, read_part
+from ehrlake.cohort.model import EVENTS_FILE, FEATURES_FILE, Cohort, read_part
 from ehrlake.errors import EhrlakeError
 from ehrlake.folders import Draft, Format, read_manifest, writing
 from ehrlake.study import Study, validated
 
 FORMAT = Format("cohort", "cohort.json", 1)
-_TABLES = ("persons", "features", "codes", "attrition", "exclusions", "readings", "matches")
+_TABLES = ("persons", "codes", "attrition", "exclusions", "readings", "matches")
 _VALUES = ("name", "synthetic", "is_table")
 _LISTS = ("groups", "notes", "injections", "target_tokens")
 
@@ -28,6 +28,7 @@ def read_cohort(path: Path | str) -> Cohort:
         cohort = Cohort(
             path=folder.resolve(),
             study=validated(Study, manifest["study"], str(where)),
+            features=read_part(folder / FEATURES_FILE),
             columns=tuple(FeatureColumn(**column) for column in manifest["columns"]),
             **{name: manifest[name] for name in _VALUES},
             **{name: tuple(manifest[name]) for name in _LISTS},  # type: ignore[arg-type]
@@ -44,7 +45,7 @@ def read_cohort(path: Path | str) -> Cohort:
         raise EhrlakeError(f"{folder / EVENTS_FILE} is missing. Extract the cohort again.")
     if not aligned:
         raise EhrlakeError(
-            f"{folder / 'features.parquet'} no longer has the cohort's persons and columns. "
+            f"{folder / FEATURES_FILE} no longer has the cohort's persons and columns. "
             "Extract the cohort again, or evaluate the edited file as a plain table."
         )
     return cohort
@@ -57,19 +58,28 @@ def write_cohort(cohort: Cohort, out: Path | str) -> Cohort:
             pq.write_table(cohort.held_events, draft.path / EVENTS_FILE)
         elif cohort.path and cohort.has_events:
             shutil.copyfile(cohort.path / EVENTS_FILE, draft.path / EVENTS_FILE)
+        _write(cohort.features, draft.path / FEATURES_FILE)
         fill(draft, cohort)
     return replace(cohort, path=Path(out).resolve(), held_events=None)
 
 
 def fill(draft: Draft, cohort: Cohort) -> None:
-    """Put everything but the events into a draft folder."""
+    """Put everything but the events and features into a draft folder."""
     for name in _TABLES:
-        table = getattr(cohort, name)
-        repeating = [field.name for field in table.schema if field.type == pa.string()]
-        path = draft.path / f"{name}.parquet"
-        pq.write_table(table, path, use_dictionary=repeating, write_statistics=False)
+        _write(getattr(cohort, name), draft.path / f"{name}.parquet")
     draft.details.update(
         {name: getattr(cohort, name) for name in (*_VALUES, *_LISTS)},
         study=cohort.study.model_dump(mode="json"),
         columns=[asdict(column) for column in cohort.columns],
     )
+
+
+def table_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """A writer for one of the folder's tables."""
+    repeating = [field.name for field in schema if field.type == pa.string()]
+    return pq.ParquetWriter(path, schema, use_dictionary=repeating, write_statistics=False)
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    with table_writer(path, table.schema) as writer:
+        writer.write_table(table)

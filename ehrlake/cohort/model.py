@@ -16,6 +16,7 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.study import Study
 
 EVENTS_FILE = "events.parquet"
+FEATURES_FILE = "features.parquet"
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,7 +75,7 @@ class Cohort:
         return sorted(self.persons[column].unique().to_pylist(), key=place)
 
     def __repr__(self) -> str:
-        return f"<Cohort {self.name}: {self._size()}>"
+        return f"<Cohort {self.name}: {self.size()}>"
 
     def _repr_html_(self) -> str:
         rows = "".join(
@@ -83,11 +84,12 @@ class Cohort:
         )
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
         return (
-            f"<p><b>{escape(self.name)}</b>: {self._size()}</p>"
+            f"<p><b>{escape(self.name)}</b>: {self.size()}</p>"
             f"<table><tr><th>Step</th><th>Left</th></tr>{rows}</table>{notes}"
         )
 
-    def _size(self) -> str:
+    def size(self) -> str:
+        """The numbers of persons, cases and features, in words."""
         cases = int(self.persons["label"].to_numpy().sum())
         features = len({column.feature for column in self.columns})
         rows = "rows" if self.is_table else "persons"

@@ -2,9 +2,8 @@
 -- A reading is abnormal by its flag, else by its coded or written result, else by its reference
 -- range, whose ends are normal. Visits and flags are only read if $keep_events.
 SELECT
-    person_id, variant, time, value, in_cohort,
+    person_id, variant, time, value, in_cohort, part, born,
     time >= window_start AS in_window,
-    born::DATE AS born,
     operator_concept_id IS NOT NULL AND list_contains($censoring, operator_concept_id) AS censored,
     CASE WHEN $keep_events THEN visit_id END AS visit_id,
     $keep_events AND coalesce(

@@ -1,6 +1,7 @@
 -- One row per history event, by person and time, ties by visit, code and value. Text is added after
 -- the sort. An event is in its own visit, else in one that covers it, else in one of its own day.
 -- A lab bears its token at its first abnormal reading in a visit.
+-- `events` has only persons from $first to $last.
 WITH placed AS NOT MATERIALIZED (
     SELECT
         events.person_id,
@@ -13,7 +14,8 @@ WITH placed AS NOT MATERIALIZED (
         ) AS visit_id,
         events.time, spelling, value, token_number, abnormal, is_lab
     FROM events
-    LEFT JOIN visit ON visit.person_id = events.person_id AND visit.visit_id = events.visit_id
+    LEFT JOIN (FROM visit WHERE person_id BETWEEN $first AND $last) AS visit
+        ON visit.person_id = events.person_id AND visit.visit_id = events.visit_id
     LEFT JOIN stray_visit
         ON stray_visit.person_id = events.person_id AND stray_visit.time = events.time
 ),

@@ -21,3 +21,4 @@ merged AS (
 )
 SELECT *, row_number() OVER (PARTITION BY person_id ORDER BY start, finish, visit_id) AS position
 FROM merged
+ORDER BY person_id  -- So that a block of persons reads only its own.

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from ehrlake.cohort import build_features, read_cohort
+from ehrlake.cohort import build_features, history, read_cohort
 from ehrlake.lake import Resources
 from tests.cohort import naive
 from tests.cohort.naive import Event, Person
@@ -109,12 +109,12 @@ def agrees_with_naive(folder, seed, rule, lookback):
         {"person_id": person.id, "index_time": index, "label": label}
         for person, index, label, _ in members
     ]
-    for row, (person, index, _, history) in zip(cohort.features.to_pylist(), members, strict=True):
-        expected = naive.features(person, index, history, lookback and lookback * HOUR)
+    for row, (person, index, _, events) in zip(cohort.features.to_pylist(), members, strict=True):
+        expected = naive.features(person, index, events, lookback and lookback * HOUR)
         if expected["creatinine_mean"] is not None:
             expected["creatinine_mean"] = pytest.approx(expected["creatinine_mean"], rel=1e-12)
         assert row == expected
-    assert cohort.events().num_rows == sum(len(history) for *_, history in members)
+    assert cohort.events().num_rows == sum(len(events) for *_, events in members)
     stored = read_cohort(cohort.path)
     assert build_features(stored, stored.events()).equals(cohort.features)
 
@@ -191,6 +191,22 @@ def test_row_order_threads_and_time_zone_change_nothing(tmp_path, monkeypatch):
     time.tzset()
     assert replace(first, path=None) == replace(second, path=None)
     assert first.events().equals(second.events())
+
+
+@pytest.mark.parametrize("bound", [("_BLOCK_EVENTS", 150), ("_BYTES_PER_CELL", 2 * 10**7)])
+def test_blocks_of_any_size_give_the_same_cohort(tmp_path, monkeypatch, bound):
+    draw = random.Random(5)
+    records = records_of(draw_persons(draw, 400))
+    for rows in records.rows.values():
+        draw.shuffle(rows)
+    lake, study = records.lake(tmp_path), study_of("first_visit", 48, 72, 36)
+    whole = extracted(lake, study)
+    monkeypatch.setattr(history, *bound)
+    parted = extracted(lake, study, resources=Resources(memory_limit="8GB"))
+    assert 3 < parted.features["person_id"].num_chunks < 40
+    assert replace(whole, path=None) == replace(parted, path=None)
+    assert read_cohort(parted.path).features.equals(whole.features)
+    assert parted.events().equals(whole.events())
 
 
 def test_features_follow_the_events_that_are_left(tmp_path):

@@ -159,9 +159,13 @@ def test_criteria_split_by_date_and_an_empty_cohort(tmp_path):
     assert by_person(cohort.persons, "split") == {1: "train", 2: "test"}
     assert cohort.attrition["persons"].to_pylist() == [5, 5, 4, 4, 3, 2]
 
+    late = extracted(lake, {"cohort": settings | {"test_from": "2021-01-01", "max_age": 59}})
+    assert "everyone in the train set" in late.notes[-1]
+
     settings |= {"min_age": 100, "test_from": None}
     empty = extracted(lake, {"cohort": settings, "features": features})
     assert empty.attrition["persons"].to_pylist() == [5, 5, 0, 0, 0, 0]
+    assert empty.notes[0].startswith("Nobody is left")
     assert empty.persons.schema == cohort.persons.schema
     assert empty.features.schema == cohort.features.schema
     assert empty.events().schema == cohort.events().schema
