@@ -2,14 +2,15 @@
 
 from ehrlake.report import cells
 from ehrlake.report.cells import Row
+from ehrlake.report.disclosure.estimates import CONFUSION_CELLS
 from ehrlake.report.disclosure.release import Release
 
 _PLAIN_MECHANISMS = {
     "mcar": "gaps by chance (MCAR)",
     "mar": "gaps tied to a person's groups (MAR)",
     "mnar": "gaps tied to what is missing (MNAR)",
-    "random": "single events lost at random",
-    "graph": "related events lost together",
+    "random": "random loss",
+    "graph": "loss of related events together",
     "patterns": "gaps like the table's own",
 }
 _GAP_SIDES = {
@@ -22,7 +23,7 @@ _GAP_SIDES = {
 def decimals(results: Release, row: Row) -> int:
     """No more than disclosure control has left. A stratum is a subgroup too."""
     subgroup = row.get("group_by", "all") != "all" or "low" in row
-    return 2 if results.rule.active and subgroup else 3
+    return 2 if results.rule.active and (subgroup or row.get("metric") in CONFUSION_CELLS) else 3
 
 
 def value(results: Release, row: Row, column: str = "value", signed: bool = False) -> str:

@@ -24,10 +24,7 @@ def _shared(analyses: Sequence[Analyses]) -> list[Release]:
 
 def findings(analyses: Sequence[Analyses]) -> list[str]:
     """The sentences that open the shareable report."""
-    return _sentences(_shared(analyses))
-
-
-def _sentences(cohorts: Sequence[Release]) -> list[str]:
+    cohorts = _shared(analyses)
     return cautions(cohorts) + [
         f"{results.name}: " * (len(cohorts) > 1) + sentences.strip()
         for results in cohorts
@@ -35,8 +32,8 @@ def _sentences(cohorts: Sequence[Release]) -> list[str]:
     ]
 
 
-def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
-    """Write report.html, tables/, figures/ and private/report.html. Returns the `findings`."""
+def write_report(analyses: Sequence[Analyses], folder: Path) -> None:
+    """Write report.html, tables/ and figures/ for sharing, and private/report.html."""
     svg = cache(render)
     for name in ("figures", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
@@ -52,7 +49,6 @@ def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
         private = compose([release(each.private, Rule(0)) for each in analyses], private=True)
         (folder / "private" / "report.html").write_text(html(private, svg), encoding="utf-8")
         advance(1)
-    return _sentences(cohorts)
 
 
 def _write_tables(cohorts: Sequence[Release], folder: Path) -> None:

@@ -55,6 +55,11 @@ def test_a_metric_needs_enough_persons_in_each_cell_that_it_uses(cells, hidden):
     assert "true_positives" not in rows[0]
 
 
+def test_a_ratio_of_counts_has_too_few_decimals_to_tell_them():
+    results = released(metrics=[metric(name, 211, 13, 53, 900) for name in ("auroc", "precision")])
+    assert column(results, "metrics", "value") == [0.1235, 0.12]
+
+
 def test_a_hidden_rate_comes_back_neither_by_subtraction_nor_from_another_table():
     groups = {"all": (353, 400), "a": (13, 100), "b": (40, 100), "c": (300, 200)}
     elsewhere = {"group_by": "race", "metric": "recall", "value": 0.5, "fewest": 40}
@@ -66,7 +71,7 @@ def test_a_hidden_rate_comes_back_neither_by_subtraction_nor_from_another_table(
             metric("equal_opportunity_difference", 40, 100, 99, 99, "b") | pair | {"reference": "c"}
         ],
     )
-    assert column(results, "metrics", "value") == [0.1235, None, None, 0.12]
+    assert column(results, "metrics", "value") == [0.12, None, None, 0.12]
     assert column(results, "disparities", "value") == [None, 0.5]
     assert column(results, "fairness", "value") == [None]
 
@@ -118,6 +123,18 @@ def test_patterns_leave_no_small_part_of_a_feature_or_of_the_histogram(missing, 
     )
     assert column(results, "patterns", "features") == shown
     assert sum(column(results, "patterns", "persons")) == 2000
+
+
+def test_zeros_do_not_tell_which_groups_a_few_persons_are_in():
+    def shown(*missing):
+        rows = [
+            {"feature": "a", "group_by": "race", "group": str(i), "n": 500, "missing": own}
+            for i, own in enumerate(missing)
+        ]
+        return column(released(missingness=rows), "missingness", "missing")
+
+    assert shown(13, 0, 0) == shown(487, 500, 500) == [None, None, None]
+    assert shown(13, 100, 0) == [None, None, 0]
 
 
 def test_a_concept_set_does_not_nearly_match_the_cases_or_a_step():

@@ -39,21 +39,17 @@ def accuracy(results: Release) -> Iterator[Finding]:
     if auroc["ci_low"] is not None and auroc["ci_low"] <= 0.5:
         answer += "the model cannot be shown to do better than a coin toss."
     else:
-        answer += (
-            "given one person with the outcome and one without, the model gives the first the "
-            f"higher risk {percent(auroc['value'])} of the time."
-        )
+        answer += f"the model ranks a case above a non-case {percent(auroc['value'])} of the time."
+    recall, precision = found["recall"]["value"], found["precision"]["value"]
+    if recall is not None:
+        right = "" if precision is None else f", and {percent(precision)} of its flags are right"
+        threshold = wording.threshold(results)
+        answer += f" With the threshold at {threshold} it flags {percent(recall)} of cases{right}."
     index = results.study.cohort.index
     if index and index.rule == "whole_record":
         answer += " It detects the outcome and does not forecast it."
     among = f"{wording.about(results, auroc['n'])} " if auroc["n"] else ""
     evidence = f"This is for {fits.description(results)}, in {among}{persons}."
-    recall, precision = found["recall"]["value"], found["precision"]["value"]
-    if recall is not None and precision is not None:
-        evidence += (
-            f" With the threshold at {wording.threshold(results)} it flags {percent(recall)} of "
-            f"cases, and {percent(precision)} of its flags are right."
-        )
     yield Finding("Performance", answer, evidence, "performance")
 
 
@@ -79,7 +75,7 @@ def imputer(results: Release) -> Iterator[Finding]:
     elif not worse:
         answer = f"The ways of handling missing values cannot be told apart: {_imputers(every)}."
     elif not level:
-        answer = f"Use {first}: it did better than every other way of handling missing values."
+        answer = f"Use {first}: it did better than {_imputers(worse)}."
     else:
         answer = (
             f"{capital(first)} did better than {_imputers(worse)}, and cannot be told apart from "

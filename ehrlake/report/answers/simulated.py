@@ -46,10 +46,11 @@ def _fall(results: Release, found: dict[str, list[Row]], things: str) -> str:
 
     if by_onset:
         first, *later = sorted(by_onset)
-        lowest = first == min(rate_of(rows[0]) for rows in found.values()) < top
+        lowest = first == min(rate_of(rows[0]) for rows in found.values())
+        tried = f" (the {'lowest' if first < top else 'only'} rate tried)" * lowest
         answer = (
             f"AUROC clearly falls once affected persons lose {wording.rate(first)} of their "
-            f"{things}{' (the lowest rate tried)' * lowest} {under(by_onset[first])}"
+            f"{things}{tried} {under(by_onset[first])}"
         )
         answer += "".join(f"; from {wording.rate(at)} {under(by_onset[at])}" for at in later) + "."
         if unsure:

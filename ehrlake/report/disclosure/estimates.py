@@ -23,28 +23,33 @@ CONFUSION_CELLS: dict[str, tuple[int, ...]] = {
     "statistical_parity_difference": _EVERY_CELL,
     "between_group_entropy": _EVERY_CELL,
 }
-_SUBGROUP_DECIMALS, _OVERALL_DECIMALS = 2, 4
+_COARSE_DECIMALS, _FINE_DECIMALS = 2, 4
 
 
 @dataclass(frozen=True)
 class Estimate:
     """A metric, or anything made from metrics. A subgroup's has two decimals.
 
-    `finer` adds decimals to what is far smaller than a metric, such as a standard error.
+    So has a metric at the threshold, as four decimals of a ratio would tell its exact counts.
+    `finer` adds decimals to what is far smaller than a metric, such as a standard error, and
+    `of_line` marks a line's slope or test, which is no such ratio.
     """
 
     subgroups: bool = False
     finer: int = 0
+    of_line: bool = False
 
     def __call__(self, review: Review, column: str) -> tuple[pa.Array, Mask]:
         values = review.table[column]
         hidden = (review.counts(FEWEST) < review.rule.min_cell) & np.asarray(values.is_valid())
         if not pa.types.is_floating(values.type):
             return values, hidden
-        subgroup = np.full(len(hidden), self.subgroups)
+        coarse = np.full(len(hidden), self.subgroups)
         if "group_by" in review.table.column_names:
-            subgroup |= ~review.among("group_by", "all")
-        decimals = np.where(subgroup, _SUBGROUP_DECIMALS, _OVERALL_DECIMALS) + self.finer
+            coarse |= ~review.among("group_by", "all")
+        if "metric" in review.table.column_names and not self.of_line:
+            coarse |= review.among("metric", *CONFUSION_CELLS)
+        decimals = np.where(coarse, _COARSE_DECIMALS, _FINE_DECIMALS) + self.finer
         return shown_to(review.rule, review.numbers(column), decimals), hidden
 
 

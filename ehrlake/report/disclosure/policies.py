@@ -32,7 +32,8 @@ _INTERVAL = ("ci_low", "ci_high")
 _CELLS = ("n", "positives", "true_positives", "false_positives")
 _UNSCORED = ("unscored_cases", "unscored_non_cases")
 _BEHIND = ("n", "positives", FEWEST)
-_ESTIMATE, _ERROR, _OF_SUBGROUP = Estimate(), Estimate(finer=1), Estimate(subgroups=True)
+_ESTIMATE, _ERROR = Estimate(), Estimate(finer=1)
+_OF_SUBGROUP, _OF_LINE = Estimate(subgroups=True), Estimate(of_line=True)
 
 
 def _all(treatment: Treatment, *columns: str) -> Policy:
@@ -95,7 +96,7 @@ POLICIES: dict[str, Policy] = {
     "exclusions": {
         **_all(LABEL, "step", *GROUP),
         "n": PRIVATE,
-        **_all(Count(adds_up=("step", "group_by")), "stayed", "excluded"),
+        **_all(Count(adds_up=("step", "group_by"), hides_zeros=True), "stayed", "excluded"),
         "share": Share("excluded", "stayed", apart=True),
     },
     "baseline": {
@@ -107,7 +108,7 @@ POLICIES: dict[str, Policy] = {
     "missingness": {
         **_all(LABEL, "feature", *GROUP, "split"),
         "n": Count(adds_up=("feature", "group_by")),
-        "missing": Count("n", ("feature", "group_by")),
+        "missing": Count("n", ("feature", "group_by"), hides_zeros=True),
         "share": Share("missing", "n"),
         "share_bound": _extreme,
     },
@@ -127,7 +128,7 @@ POLICIES: dict[str, Policy] = {
     "complete_cases": {
         **_all(LABEL, *GROUP),
         **_WHOLE_GROUP,
-        "complete": Count("n", _BY_COLUMN),
+        "complete": Count("n", _BY_COLUMN, hides_zeros=True),
         "share": Share("complete", "n"),
         **_all(PRIVATE, "lost_cases", "lost_non_cases"),
         "complete_positives": Count(
@@ -186,14 +187,14 @@ POLICIES: dict[str, Policy] = {
     "trends": {
         **_all(LABEL, *KEY, "metric"),
         "intercept": _OF_SUBGROUP,
-        **_all(_ESTIMATE, "slope", "f_pvalue", "bp_pvalue"),
-        **_all(_ESTIMATE, "adjusted_slope_pvalue", "adjusted_spread_pvalue"),
+        **_all(_OF_LINE, "slope", "f_pvalue", "bp_pvalue"),
+        **_all(_OF_LINE, "adjusted_slope_pvalue", "adjusted_spread_pvalue"),
         **_all(PRIVATE, *_BEHIND),
     },
     "slopes": {
         **_all(LABEL, *KEY, "metric", "strata"),
         "weighted_intercept": _OF_SUBGROUP,
-        **_all(_ESTIMATE, "slope_low", "slope_high", "weighted_slope", *_INTERVAL),
+        **_all(_OF_LINE, "slope_low", "slope_high", "weighted_slope", *_INTERVAL),
         **_all(_ESTIMATE, "direction", "spread"),
         **_all(PRIVATE, *_BEHIND),
     },

@@ -37,6 +37,10 @@ class Rule:
         apparent = self.rounded(larger) - self.rounded(smaller)
         return self.small(larger - smaller) | self.small(apparent)
 
+    def exposed(self, hidden: Mask, counts: Floats, total: Ints) -> Mask:
+        """The rows of each total whose hidden counts add up to a small one."""
+        return self.small(np.bincount(total, counts * hidden).astype(float))[total]
+
     def with_complements(self, hidden: Mask, cells: Floats, total: Ints) -> Mask:
         """Hide further rows, smallest first, until no total less its shown rows is small.
 
@@ -44,8 +48,8 @@ class Rule:
         """
         hidden = hidden.copy()
         for cell in cells.T:
-            while (exposed := self.small(np.bincount(total, cell * hidden).astype(float))).any():
-                rows = np.flatnonzero(exposed[total] & ~hidden & (cell > 0))
+            while (exposed := self.exposed(hidden, cell, total)).any():
+                rows = np.flatnonzero(exposed & ~hidden & (cell > 0))
                 if not len(rows):
                     break
                 rows = rows[np.argsort(cell[rows], kind="stable")]

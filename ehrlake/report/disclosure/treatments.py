@@ -97,11 +97,13 @@ class Count:
     `part_of` names an earlier count that includes it, so that the remainder is protected too.
     Rows that agree on the columns `adds_up` sum to a total that a reader may know.
     `implies` names other counts that a reader could work out from this one.
+    With `hides_zeros`, a small total takes its zeros along, as they tell where the few are.
     """
 
     part_of: str | None = None
     adds_up: tuple[str, ...] | None = None
     implies: tuple[str, ...] = ()
+    hides_zeros: bool = False
 
     def __call__(self, review: Review, column: str) -> tuple[pa.Array, Mask]:
         rule, counts = review.rule, review.counts(column)
@@ -112,7 +114,10 @@ class Count:
             hidden |= review.hidden[self.part_of] | rule.close(whole, counts)
             cells.append(whole - counts)
         if self.adds_up is not None and hidden.any():
-            hidden = rule.with_complements(hidden, np.stack(cells, 1), review.totals(self.adds_up))
+            total = review.totals(self.adds_up)
+            hidden = rule.with_complements(hidden, np.stack(cells, 1), total)
+            if self.hides_zeros:
+                hidden |= np.any([rule.exposed(hidden, cell, total) for cell in cells], axis=0)
         return review.rounded(column), hidden
 
 

@@ -18,7 +18,7 @@ _BOUNDS = {"<10%": 0.0, ">90%": 1.0}
 _share = partial(cells.percent, decimals=1)
 
 
-def incomplete_features(results: Release) -> list[str]:
+def _incomplete_features(results: Release) -> list[str]:
     """The features that anyone lacks, the most often missing first."""
     rows = results.rows("missingness", group_by="all", split="all")
     rows.sort(key=lambda row: -(_shade(row) or 0))
@@ -30,7 +30,7 @@ def _shade(row: Row) -> float | None:
 
 
 def missingness(results: Release) -> Iterator[Block]:
-    if not (features := incomplete_features(results)):
+    if not (features := _incomplete_features(results)):
         return
     yield _by_group(results, features)
     by_feature = gathered(results.rows("missingness", group_by="all"), "feature")
@@ -56,8 +56,14 @@ def missingness(results: Release) -> Iterator[Block]:
 
 
 def _by_group(results: Release, features: list[str]) -> Figure:
-    drawn = features[:MOST_ROWS]
-    by_feature = gathered(results.rows("missingness", split="all", feature=drawn), "feature")
+    by_feature = gathered(results.rows("missingness", split="all", feature=features), "feature")
+
+    def spread(feature: str) -> float:
+        shares = [row["share"] for row in by_feature[feature] if row["share"] is not None] or [0.0]
+        return float(max(shares) - min(shares))
+
+    uneven = set(sorted(features, key=spread, reverse=True)[:MOST_ROWS])
+    drawn = [feature for feature in features if feature in uneven]
     tiles = tuple(
         Tile(
             feature,
@@ -71,7 +77,9 @@ def _by_group(results: Release, features: list[str]) -> Figure:
     )
     caption = "Darker is more often missing. Features that nobody lacks are not drawn."
     if len(features) > len(drawn):
-        caption += f" These are the {len(drawn)} most often missing of {len(features)}."
+        caption += f" Of the other {len(features)}, these {len(drawn)} differ most between groups."
+        if len(by_feature[drawn[0]]) == 1:
+            caption = f"The {len(drawn)} most often missing of {len(features)}. Darker is more so."
     if len(by_feature[drawn[0]]) > _MOST_GROUPS:
         caption += " Further groups are in the CSV file."
     if any(tile.value is None for tile in tiles):

@@ -41,7 +41,8 @@ def performance(results: Release) -> Iterator[Block]:
         "Recall is the share of cases who are flagged, and precision the share of the flagged who "
         f"are cases. Brackets hold 95% intervals from resampling the {wording.scored(results)}."
     )
-    if any(row[HIDDEN] for row in fits.main_rows(results, "metrics", metric="precision")):
+    rates = fits.main_rows(results, "metrics", metric=["precision", "recall"])
+    if any(row[HIDDEN] for row in rates):
         yield Text(
             "A metric at the threshold is hidden where few persons are flagged, missed or falsely "
             "alarmed. The private report has them all."
