@@ -79,7 +79,9 @@ def _cohort(results: Release) -> Iterator[str]:
     study, everyone = results.study, results.row("baseline", group_by="all", split="all")
     if everyone and everyone["n"]:
         share = everyone["prevalence"]
-        cases = f", of whom {percent(share, 1)} had the outcome" if share is not None else ""
+        # From rounded counts, a decimal would be false precision.
+        part = "about " + percent(share or 0) if results.rule.active else percent(share or 0, 1)
+        cases = f", of whom {part} had the outcome" * (share is not None)
         kind = "synthetic persons" if results.synthetic else "persons"
         yield f"We studied {wording.about(results, everyone['n'])} {kind}{cases}."
     yield from _design(study.cohort)

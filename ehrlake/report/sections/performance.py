@@ -1,6 +1,7 @@
 """How well the models do on the records as they are: overall, by group, and between groups."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ehrlake.experiment.analysis.tables import REST
 from ehrlake.report import cells, fits, names, wording
@@ -13,6 +14,7 @@ from ehrlake.report.page import Block, Figure, Table, Text
 from ehrlake.report.sections.marks import first_rows, gathered, group_mark, mark
 
 _OF_PROBABILITIES = ["auroc", "average_precision", "log_loss", "brier_score"]
+_MOST_UNFOLDED = 6
 _ENTROPY = "between_group_entropy"
 _INTERVALS = "Lines are 95% intervals."
 
@@ -61,7 +63,8 @@ def performance(results: Release) -> Iterator[Block]:
         )
         yield Figure("performance", "Performance of each run", Dots(marks), caption)
     yield overall_table(results, "Performance of the predicted risks", _OF_PROBABILITIES)
-    yield overall_table(results, "Performance at the threshold", PAPER_METRICS[1:])
+    at_threshold = overall_table(results, "Performance at the threshold", PAPER_METRICS[1:])
+    yield replace(at_threshold, folded=len(labels) > _MOST_UNFOLDED)
     columns = results.values("metrics", "group_by")
     plain = [name for name in columns if name != "n_missing" and "*" not in name]
     if len(plain) > 1:
