@@ -5,6 +5,8 @@ import numpy as np
 from ehrlake.arrays import Floats, Ints, Mask
 from ehrlake.compiling import compiled
 
+_ROWS_AT_ONCE = 32
+
 
 @compiled
 def impute_column(
@@ -17,20 +19,25 @@ def impute_column(
     """
     width = table.shape[1]
     sums = np.zeros((packed_gaps.shape[1], 256, width))
-    for place in range(len(rows)):
-        row = rows[place]
-        new = noise[place]
-        for column in range(width):
-            new += table[row, column] * weights[column]
-        old = table[row, target]
-        # The square changes by (new - old) (new + old), and a product with x by (new - old) x.
-        table[row, target] = new + old
-        for byte in range(packed_gaps.shape[1]):
-            bits = packed_gaps[row, byte]
-            if bits:
-                for column in range(width):
-                    sums[byte, bits, column] += (new - old) * table[row, column]
-        table[row, target] = new
+    imputed = noise.copy()
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        places = range(first, min(first + _ROWS_AT_ONCE, len(rows)))
+        # A short loop of its own lets the processor fetch several rows from memory at once.
+        for place in places:
+            row, new = rows[place], 0.0
+            for column in range(width):
+                new += table[row, column] * weights[column]
+            imputed[place] += new
+        for place in places:
+            row, new = rows[place], imputed[place]
+            change = new - table[row, target]
+            for byte in range(packed_gaps.shape[1]):
+                bits = packed_gaps[row, byte]
+                if bits:
+                    for column in range(width):
+                        sums[byte, bits, column] += change * table[row, column]
+                    sums[byte, bits, target] += change * new  # The square changes on both sides.
+            table[row, target] = new
     return sums
 
 

@@ -38,12 +38,13 @@ class Encoder:
     @property
     def columns(self) -> tuple[str, ...]:
         """The matrix's column names: `age`, `smoking=never`."""
-        return tuple(column for _, column in self._names())
-
-    @property
-    def source(self) -> tuple[str, ...]:
-        """The feature behind each of the matrix's columns."""
-        return tuple(feature for feature, _ in self._names())
+        names: list[str] = []
+        for name, categories in self.categories.items():
+            if categories is None:
+                names.append(name)
+            else:
+                names += [f"{name}{CATEGORY_MARK}{category}" for category in categories]
+        return tuple(names)
 
     def transform(self, features: pa.Table) -> Floats:
         """A float64 matrix with NaN for nulls."""
@@ -57,15 +58,6 @@ class Encoder:
             hot = np.arange(len(categories))[:, None] == codes.fill_null(-1).to_numpy()
             rows.append(np.where(values.is_null().to_numpy(), np.nan, hot))
         return np.ascontiguousarray(np.concatenate(rows).T)
-
-    def _names(self) -> list[tuple[str, str]]:
-        names = []
-        for name, categories in self.categories.items():
-            if categories is None:
-                names.append((name, name))
-            else:
-                names += [(name, f"{name}{CATEGORY_MARK}{category}") for category in categories]
-        return names
 
 
 def _categories(values: pa.ChunkedArray) -> tuple[str, ...] | None:

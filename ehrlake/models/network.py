@@ -8,6 +8,7 @@ from ehrlake.arrays import Floats
 from ehrlake.models.columns import Standardiser
 from ehrlake.models.model import Predictor, TrainingData, prevalence_predictor, weights_to_match
 from ehrlake.models.platt import platt_scaling
+from ehrlake.seeds import generator
 
 if TYPE_CHECKING:
     from ehrlake.study.settings import EvaluateSettings
@@ -37,15 +38,17 @@ def fit_network(data: TrainingData, seed: int, settings: "EvaluateSettings") -> 
         alpha=0.1,
         batch_size=int(np.clip(len(y) // 25, min(8, len(y)), 512)),
         learning_rate_init=0.005,
+        shuffle=False,  # Its own shuffling costs as much as the arithmetic.
         random_state=np.random.RandomState(seed),
     )
     x, target = inputs(data.x[fitted]), (y - y.mean()).astype(np.float32)
     judged = validation if validation.any() else fitted
     judged_x, judged_y = inputs(data.x[judged]), data.y[judged]
     weights = weights_to_match(judged_y, y)
-    errors, states = [], []
+    errors, states, random = [], [], generator(seed, "epochs")
     for _ in range(_MOST_EPOCHS if validation.any() else _EPOCHS_WITHOUT_VALIDATION):
-        _train_one_epoch(network, x, target)
+        order = random.permutation(len(x))
+        _train_one_epoch(network, x[order], target[order])
         errors.append(weights @ (network.predict(judged_x) + y.mean() - judged_y) ** 2)
         states.append([[a.copy() for a in part] for part in (network.coefs_, network.intercepts_)])
         if len(errors) - np.argmin(errors) > _PATIENCE:

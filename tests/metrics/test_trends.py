@@ -3,7 +3,7 @@ import pytest
 from statsmodels.regression.linear_model import OLS, WLS
 from statsmodels.stats.diagnostic import het_breuschpagan
 
-from ehrlake.metrics import Strata, adjusted_trend, paper_trend
+from ehrlake.metrics import Sample, Strata, adjusted_trend, estimate, paper_trend
 from ehrlake.metrics.trends import line
 
 
@@ -34,16 +34,21 @@ def test_two_strata_give_no_line_and_a_flat_metric_no_test():
     assert np.isnan([flat.f_pvalue, flat.bp_pvalue]).all()
 
 
-def simulated(seed, size=2000, *, learnt=0.0, fall=0.0, scatter=0.0, copies=1):
+def cohort(seed, size, learnt=0.0, fall=0.0, scatter=0.0):
     """Prevalence falls with `n_missing`. Separation changes only by `fall` and `scatter`."""
     random = np.random.default_rng(seed)
     n_missing = np.minimum(random.geometric(0.18, size) - 1, 30)
     labels = random.random(size) < 1 / (1 + np.exp(0.2 + 0.1 * n_missing))
     separation = 1.3 + (scatter * random.normal(size=31)[n_missing] - fall) * n_missing
     logit = separation * (labels - 0.5) + random.normal(size=size) - learnt * n_missing
+    return n_missing, labels, 1 / (1 + np.exp(-logit))
+
+
+def simulated(seed, size=2000, *, copies=1, **truth):
+    n_missing, labels, probability = cohort(seed, size, **truth)
     person = np.tile(np.arange(size), copies)
     strata = Strata.of(n_missing[person], labels[person], seed, person, permutations=79)
-    return adjusted_trend(strata, 1 / (1 + np.exp(-logit[person])), 0.5)
+    return adjusted_trend(strata, probability[person], 0.5)
 
 
 def fired(studies, **truth):
@@ -54,6 +59,17 @@ def fired(studies, **truth):
 
 def test_the_adjusted_tests_fire_seldom_when_only_prevalence_varies():
     assert fired(120).mean() == pytest.approx(0.05, abs=0.03)
+
+
+def papers_pvalue(seed):
+    n_missing, labels, probability = cohort(seed, 2000)
+    levels = np.unique(n_missing)
+    strata = Sample.of(labels, [np.flatnonzero(n_missing == level) for level in levels])
+    return paper_trend(levels, estimate(strata, probability, 0.5).values[0]).bp_pvalue
+
+
+def test_the_papers_test_of_spread_fires_without_cause():
+    assert np.mean([papers_pvalue(seed) <= 0.05 for seed in range(50)]) > 0.4
 
 
 def test_a_planted_fall_is_found_and_not_taken_for_scatter():

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -132,7 +131,7 @@ def test_an_interrupted_or_killed_parent_leaves_nothing(home, ending):
 
 
 @pytest.mark.slow
-def test_a_short_real_fit_is_judged_on_our_validation_rows_alone():
+def test_a_short_real_fit_learns_and_leaves_our_validation_rows_out():
     try:
         require_set_up()
     except EhrlakeError as error:
@@ -141,15 +140,12 @@ def test_a_short_real_fit_is_judged_on_our_validation_rows_alone():
     x[::3, 2] = np.nan
     person = np.concatenate((np.arange(600), np.flatnonzero((y == 1) & (np.arange(600) % 5 > 0))))
     data = training(x[person], y[person], person=person, imputer="auto")
-    # A model that had trained on any validation row would read the label from this column.
-    given_away = data.x.copy()
-    given_away[data.validation, 5] = np.where(data.y[data.validation], 50, -50)
-    given_away[~data.validation, 5] = np.where(x[person[~data.validation], 4] > 0, 50, -50) / 50
-    predictor = MODELS["auto-sklearn"].fit(
-        replace(data, x=given_away), 0, EvaluateSettings(auto_sklearn_seconds=40)
-    )
+    predictor = MODELS["auto-sklearn"].fit(data, 0, EvaluateSettings(auto_sklearn_seconds=40))
     new, labels, _ = draw(1000, seed=1)
-    new[:, 5] = np.where(new[:, 4] > 0, 1, -1)
-    assert roc_auc_score(labels, predictor.predict(new)) > 0.75
+    found = predictor.predict(np.vstack([new, data.x[data.validation]]))
+    on_new = roc_auc_score(labels, found[:1000])
+    assert on_new > 0.75
+    # A search that split the rows itself would favour forests that know these rows by heart.
+    assert roc_auc_score(data.y[data.validation], found[1000:]) < on_new + 0.09
     assert predictor.chosen_imputer in ("mean", "median", "most_frequent")
     assert not psutil.Process().children(recursive=True)

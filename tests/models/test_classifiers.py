@@ -31,12 +31,11 @@ def fit(name, data, seed=0):
 
 @every_model
 def test_comes_near_the_true_probabilities_on_a_few_hundred_rows(name):
-    x, y, _ = draw(400)
     new, labels, truth = draw(3000, seed=1)
-    probability = fit(name, training(x, y)).predict(new)
-    assert ((probability > 0) & (probability < 1)).all()
-    assert log_loss(labels, probability) < log_loss(labels, truth) + 0.07
-    assert probability.mean() == pytest.approx(labels.mean(), abs=0.06)
+    fits = [fit(name, training(*draw(400, seed=seed)[:2])).predict(new) for seed in (0, 2, 3)]
+    assert 0 < np.min(fits) <= np.max(fits) < 1
+    assert np.mean([log_loss(labels, each) for each in fits]) < log_loss(labels, truth) + 0.06
+    assert np.mean(fits) == pytest.approx(labels.mean(), abs=0.04)
 
 
 @every_model

@@ -13,7 +13,6 @@ def test_numbers_stay_and_text_follows_the_training_categories():
         pa.table({"person_id": ["a", "b", "c"], "age": [1, 2, 3], "smokes": ["yes", "no", None]})
     )
     assert encoder.columns == ("age", "smokes=no", "smokes=yes")
-    assert encoder.source == ("age", "smokes", "smokes")
     new = pa.table({"smokes": ["yes", None, "once"], "age": [None, 5, 6]})
     np.testing.assert_array_equal(encoder.transform(new), [[NAN, 0, 1], [5, NAN, NAN], [6, 0, 0]])
     assert encoder.transform(new.slice(0, 0)).shape == (0, 3)

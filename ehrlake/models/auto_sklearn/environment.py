@@ -83,7 +83,8 @@ def _install(venv: Path, wheels: str | Path | None) -> None:
     advice = "Without a package index, give --wheels a folder of wheels."
     if wheels is not None:
         command += ["--offline", "--no-index", "--find-links", Path(wheels).absolute()]
-        advice = f"Fill the folder with `python3.9 -m pip wheel -r {_REQUIREMENTS} -w {wheels}`."
+        fill = f"python3.9 -m pip wheel --use-pep517 -r {_REQUIREMENTS} -w {wheels}"
+        advice = f"Fill the folder with `{fill}`."
     _uv([*command, "--requirement", _REQUIREMENTS], "install auto-sklearn", advice)
 
 
