@@ -7,6 +7,8 @@ import numpy as np
 from ehrlake.arrays import Floats
 
 UNKNOWN = "unknown"
+ZIP_QUESTION = 1585250
+"""The source concept of the observation in which All of Us keeps a person's ZIP code."""
 AGE_BANDS = {0: "0-17", 18: "18-39", 40: "40-54", 55: "55-64", 65: "65-79", 80: "80+"}
 GROUP_ORDER = {
     "sex": ("male", "female"),

@@ -100,13 +100,7 @@ def write_notes(
             f"The cohort's records have no {_listed(lacking)} at all, so this is not counted as "
             "missing for any person."
         )
-    unmatched = [
-        row["concept_set"]
-        for row in matches.to_pylist()
-        if not row["events"] and row["concept_set"] not in lacking
-    ]
-    if unmatched:
-        yield f"No event matched {_listed(unmatched)}."
+    yield from _unmatched(study, matches, lacking)
     query = "FROM payer_group WHERE insurance = ? AND payer_source_value IS NOT NULL LIMIT 1"
     if connection.execute(query, [UNKNOWN]).fetchall():
         yield (
@@ -114,6 +108,18 @@ def write_notes(
             "The study's `payers` key can assign them."
         )
     yield from _unusable(persons, study)
+
+
+def _unmatched(study: Study, matches: pa.Table, lacking: Sequence[str]) -> Iterator[str]:
+    empty = [row for row in matches.to_pylist() if not row["events"]]
+    if names := [row["concept_set"] for row in empty if row["role"] in _DEFINING_ROLES]:
+        yield f"No event in the lake matched {_listed(names)}."
+    said = {*names, *lacking}
+    names = [row["concept_set"] for row in empty if row["concept_set"] not in said]
+    if (outcome := study.cohort.outcome) in names:
+        yield f"The outcome is never history, so the feature {outcome} is 0 for everyone."
+    if names := [name for name in names if name != outcome]:
+        yield f"No event in the histories matched {_listed(names)}."
 
 
 def _unusable(persons: pa.Table, study: Study) -> Iterator[str]:

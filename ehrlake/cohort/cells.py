@@ -35,15 +35,21 @@ def plain(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
 
 def as_ids(values: pa.ChunkedArray, column: str) -> pa.ChunkedArray:
     """Whole numbers where that loses nothing, else text."""
+    from ehrlake.sources.cells import MISSING_MARKS  # Extraction need not load the readers.
+
+    if pa.types.is_floating(values.type):
+        inexact = pc.greater_equal(pc.abs(values), float(_LARGEST_EXACT_FLOAT))
+    else:
+        values = values.cast(pa.string())
+        values = pc.if_else(pc.is_in(pc.utf8_lower(values), MISSING_MARKS), None, values)
+        values = pc.replace_substring_regex(values, r"^(-?\d+)\.0$", r"\1")  # As pandas writes.
+        inexact = pc.match_substring_regex(values, r"^-?\d(\.\d+)?[eE]\+\d+$")
     if values.null_count:
         raise EhrlakeError(
             f"The id column {column!r} is empty in some rows. Fill it in, or leave out --id."
         )
-    if pa.types.is_floating(values.type):
-        if (pc.max(pc.abs(values)).as_py() or 0) > _LARGEST_EXACT_FLOAT:
-            raise EhrlakeError(f"The ids in {column!r} have lost digits. Give them as text.")
-    elif values.type != pa.string():
-        values = values.cast(pa.string())
+    if pc.any(inexact).as_py():
+        raise EhrlakeError(f"The ids in {column!r} have lost digits. Give them in full, as text.")
     try:
         numbers = values.cast(pa.int64())
     except pa.ArrowInvalid:

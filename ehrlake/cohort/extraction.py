@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake import progress
-from ehrlake.catalogue import GROUP_ORDER
+from ehrlake.catalogue import GROUP_ORDER, ZIP_QUESTION
 from ehrlake.cohort import accounts, concepts, features, folder, history, queried, readings, schemas
 from ehrlake.cohort.eligibility import Selection, select
 from ehrlake.cohort.layout import feature_columns
@@ -20,9 +20,7 @@ from ehrlake.folders import writing
 from ehrlake.lake import Lake, Resources, engine
 from ehrlake.lake.engine import Connection
 from ehrlake.study import Study
-
-_ZIP_QUESTION = 1585250
-_SYNTHETIC_SOURCE = "ehrlake synthetic records"
+from ehrlake.synthetic.tables import SOURCE_NAME
 
 
 def extract(
@@ -46,14 +44,15 @@ def extract(
             with progress.step("Running the cohort's query"):
                 own_rows = queried.checked(lake.sql(study.cohort.sql, resources), study.cohort)
         with lake.connect(resources) as connection:
-            selection = _select(connection, study, own_rows)
+            selection = _select(connection, study, own_rows, events)
             cohort = _assemble(connection, study, selection, draft.path, events, hold_features)
-        with progress.step("Writing the cohort"):
-            folder.fill(draft, cohort)
+        folder.fill(draft, cohort)
     return replace(cohort, path=Path(out).resolve())
 
 
-def _select(connection: Connection, study: Study, own_rows: pa.Table | None) -> Selection:
+def _select(
+    connection: Connection, study: Study, own_rows: pa.Table | None, events: bool
+) -> Selection:
     # Every result that has an order asks for it, and keeping the others' costs memory.
     connection.execute("SET preserve_insertion_order = false")
     with progress.step("Matching concept sets"):
@@ -62,8 +61,9 @@ def _select(connection: Connection, study: Study, own_rows: pa.Table | None) -> 
         readings.check_stated_units(connection, study)
     with progress.step("Selecting persons"):
         engine.create(connection, "cohort/demographics")
-        engine.create(connection, "cohort/visit")
-        engine.create(connection, "cohort/zip_record", question=_ZIP_QUESTION)
+        uses_visits = events or study.cohort.index
+        (engine.create if uses_visits else engine.create_view)(connection, "cohort/visit")
+        engine.create(connection, "cohort/zip_record", question=ZIP_QUESTION)
         for view in ("died", "visit_reach", "record_end"):
             engine.create_view(connection, f"cohort/{view}")
         find_outcome(connection, study)
@@ -101,7 +101,7 @@ def _assemble(
                 held += [table] * hold
                 advance(len(table))
     described, matches = tally.columns(), tally.matches(connection)
-    facts = engine.run(connection, "cohort/source_facts", made_up=_SYNTHETIC_SOURCE).to_pylist()[0]
+    facts = engine.run(connection, "cohort/source_facts", made_up=SOURCE_NAME).to_pylist()[0]
     steps = [("Persons in the lake", facts["persons"]), *selection.steps]
     return Cohort(
         name=study.name,

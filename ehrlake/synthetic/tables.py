@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.arrays import Ints, Mask
+from ehrlake.catalogue import ZIP_QUESTION
 from ehrlake.synthetic.persons import (
     AREAS,
     DAY,
@@ -25,7 +26,6 @@ SOURCE_NAME = "ehrlake synthetic records"
 _EHR = 32817
 _INPATIENT, _OUTPATIENT = 9201, 9202
 _HISPANIC, _NOT_HISPANIC = 38003563, 38003564
-_ZIP_QUESTION = 1585250
 _ZIP3 = [f"{FIRST_ZIP3 + area}**" for area in range(AREAS)]
 
 
@@ -63,7 +63,7 @@ def person_tables(persons: Persons, visits: Visits, end: Ints) -> dict[str, pa.T
             **_when("observation", persons.entry),
             observation_type_concept_id=_EHR,
             value_as_string=_pick(_ZIP3, persons.area),
-            observation_source_concept_id=_ZIP_QUESTION,
+            observation_source_concept_id=ZIP_QUESTION,
         ),
         "death": _table(
             person_id=persons.ids[visits.person[visits.died]],

@@ -8,7 +8,8 @@ SELECT
     CASE WHEN $keep_events THEN visit_id END AS visit_id,
     $keep_events AND coalesce(
         CASE
-            WHEN interpretation IS NOT NULL THEN interpretation <> 'normal'
+            WHEN list_contains($abnormal_words, lower(interpretation)) THEN true
+            WHEN list_contains($normal_words, lower(interpretation)) THEN false
             WHEN list_contains($abnormal_ids, value_concept_id) THEN true
             WHEN list_contains($normal_ids, value_concept_id) THEN false
             WHEN list_contains($abnormal_words, lower(value_text)) THEN true

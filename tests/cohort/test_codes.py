@@ -59,7 +59,7 @@ def lake(tmp_path_factory):
     )
     records.reading(10, "2020-01-03", 0.4, visit=2, **ranged)
     records.reading(10, "2020-01-05", 3, visit=404, **ranged)
-    records.reading(10, "2020-02-01 09:00", 3, interpretation="normal", **ranged)
+    records.reading(10, "2020-02-01 09:00", 3, interpretation="Normal", **ranged)
     records.reading(10, "2020-02-01 10:00", 1, interpretation="high", **ranged)
     records.reading(10, "2020-02-02", None, SODIUM, value_source_value="High")
     return records.lake(tmp_path_factory.mktemp("codes"))

@@ -40,6 +40,8 @@ def test_labels_and_rows_without_one(values, positive):
         ({"Sex": list("FMF")}, {"groups": ["sex"]}, "Did you mean 'Sex'"),
         ({"id": [1, None, 2]}, {"id": "id"}, "empty in some rows"),
         ({"id": [1.23e18, 1.0, 2.0]}, {"id": "id"}, "lost digits"),
+        ({"id": ["1.23E+18", "1", "2"]}, {"id": "id"}, "lost digits"),
+        ({"id": ["NA", "1", "2"]}, {"id": "id"}, "empty in some rows"),
         ({"p": [0.1, 2.0, 0.3]}, {"predictions": "p"}, "from 0 to 1"),
         ({"b": [1.0, float("inf"), 2.0]}, {}, "infinite"),
         ({}, {"drop": ["a"]}, "no column left"),
@@ -49,6 +51,19 @@ def test_labels_and_rows_without_one(values, positive):
 def test_mistakes(columns, options, message):
     with pytest.raises(EhrlakeError, match=message):
         cohort_of({"a": [1, 2, 3], "y": [0, 1, 0], **columns}, **options)
+
+
+@pytest.mark.parametrize(
+    ("written", "ids"),
+    [
+        (["007", "7"], ["007", "7"]),
+        (["1.1", "1.10"], ["1.1", "1.10"]),
+        (["9007199254740992.0", "9007199254740993.0"], [2**53, 2**53 + 1]),
+    ],
+)
+def test_ids_stay_apart(written, ids):
+    cohort = cohort_of({"id": written, "a": [1, 2], "y": [0, 1]}, id="id")
+    assert cohort.persons["person_id"].to_pylist() == ids
 
 
 def test_the_roles_of_columns():

@@ -70,6 +70,16 @@ def test_other_measurements_never_mix_units_or_names(cohort):
     assert values(cohort, "tiny_mean") == pytest.approx({1: 3e-12}, rel=1e-4, abs=0)
 
 
+def test_means_of_huge_and_of_small_values(tmp_path):
+    records = Records().person(1, 2, 3)
+    for person, readings in ((1, [1e15, 1e15, 4e14]), (2, [1e300, -1e16, 2]), (3, [1e-9, 2e-9])):
+        for value in readings:
+            records.reading(person, THEN, value, 0, measurement_source_value="x")
+    cohort = records.cohort(tmp_path, study_at(INDEX, features={"measurements": "all"}))
+    assert values(cohort, "x_mean") == pytest.approx({1: 8e14, 2: 2, 3: 1.5e-9}, rel=1e-8, abs=0)
+    assert cohort.readings["implausible"].to_pylist() == [2]
+
+
 def test_the_study_states_units_and_sets_of_its_own(lake):
     study = study_at(
         INDEX,

@@ -122,6 +122,21 @@ def test_the_diabetes_studies(tmp_path):
     assert set(forecast.persons["index_time"].to_pylist()) == {at("2016-01-01")}
 
 
+def test_notes_say_what_matched_nothing_and_what_cannot_be_evaluated(tmp_path):
+    records = Records().person(1).diagnosis(1, "2020-02-01", "428.0")
+    study = {
+        "cohort": {"index": NOON, "outcome": "heart_failure", "exclude": ["gout"]},
+        "features": {"conditions": ["heart_failure", "anemia"]},
+    }
+    *unmatched, one_class = records.cohort(tmp_path, study).notes
+    assert unmatched == [
+        "No event in the lake matched gout.",
+        "The outcome is never history, so the feature heart_failure is 0 for everyone.",
+        "No event in the histories matched anemia.",
+    ]
+    assert one_class.startswith("Everyone in the cohort is a case")
+
+
 def test_a_measurement_as_the_outcome(tmp_path):
     later = "2020-02-01"
     records = Records().person(*range(1, 9))

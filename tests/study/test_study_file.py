@@ -153,5 +153,6 @@ def test_a_damaged_file_gives_a_study_or_a_clear_error(tmp_path_factory, start, 
 def test_the_manual_has_every_key_and_its_examples_load(tmp_path):
     manual = MANUAL.read_text(encoding="utf-8")
     assert [key for key in KEYS if not re.search(rf"`\[?{key}\b", manual)] == []
+    assert [name for name in catalogue() if f"`{name.removesuffix('_abs')}`" not in manual] == []
     for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
         from_text(tmp_path, example)
