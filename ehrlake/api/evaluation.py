@@ -131,7 +131,7 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
     groups = [part.strip() for group in study.evaluate.groups for part in group.split("*")]
     with progress.step("Reading the table"):
         return table_cohort(
-            read_table(data, reading),
+            read_table(data, reading, text=[columns["id"] or "person_id"]),
             name=Path(data).name.partition(".")[0] if is_path else "table",
             groups=groups,
             study=study,
