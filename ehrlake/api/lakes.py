@@ -73,7 +73,10 @@ def profile(
     from ehrlake.cohort.profile import profile_lake
     from ehrlake.report.profile import protected_profile, write_profile
 
-    found = profile_lake(as_lake(lake), Resources(threads, memory_limit))
+    lake = as_lake(lake)
+    if out is not None:
+        lake.check_outside(as_path(out))
+    found = profile_lake(lake, Resources(threads, memory_limit))
     if out is not None:
         write_profile(found, as_path(out), min_cell)
     return protected_profile(found, min_cell)

@@ -95,8 +95,8 @@ def sql(
     from ehrlake.lake.export import write_rows
 
     opened = ehrlake.Lake(lake)
-    if out and out.resolve().is_relative_to(opened.path):
-        raise EhrlakeError(f"{out} is inside the lake, which a query never changes. Name another.")
+    if out:
+        opened.check_outside(out)
     if (format == "table" and out) or (format == "parquet" and not out):
         raise EhrlakeError("A table is for the terminal, and Parquet for a file (-o FILE).")
     with opened.stream(query, Resources(threads, memory_limit)) as reader:

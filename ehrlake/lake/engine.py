@@ -14,6 +14,7 @@ import duckdb
 import pyarrow as pa
 
 from ehrlake.errors import EhrlakeError
+from ehrlake.lake.interruption import interruptible
 
 Connection = duckdb.DuckDBPyConnection
 BATCH_ROWS = 122_880  # One of DuckDB's row groups.
@@ -60,7 +61,7 @@ def connect(resources: Resources | None = None, spill: Path | None = None) -> It
             "autoload_known_extensions": False,
             "temp_directory": folder,
         }
-        with closing(duckdb.connect(config=config)) as connection:
+        with closing(duckdb.connect(config=config)) as connection, interruptible(connection):
             connection.execute("SET GLOBAL TimeZone = 'UTC'")
             connection.execute("SET enable_progress_bar = false")  # It draws on standard output.
             _budget(connection, resources)

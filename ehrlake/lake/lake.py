@@ -13,6 +13,8 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.lake import engine, guard, manifest, views
 from ehrlake.lake.engine import Connection, Resources
 
+_NOT_FROM_DAMAGE = (duckdb.BinderException, duckdb.CatalogException, duckdb.InterruptException)
+
 
 class Lake:
     """A folder of Parquet files with OMOP's names. Each query sees the newest whole ingest."""
@@ -54,6 +56,13 @@ class Lake:
         """The result of a read-only query."""
         with self.stream(query, resources) as reader:
             return reader.read_all()
+
+    def check_outside(self, out: Path) -> None:
+        """Raise if a file that is to be written lies in the lake."""
+        if out.resolve().is_relative_to(self.path):
+            raise EhrlakeError(
+                f"{out} is inside the lake, which only ingest changes. Name another."
+            )
 
     def __repr__(self) -> str:
         return f"Lake({str(self.path)!r})"
@@ -99,6 +108,6 @@ class Lake:
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             if engine.is_shortage(error):
                 raise
-            if not isinstance(error, duckdb.BinderException | duckdb.CatalogException):
+            if not isinstance(error, _NOT_FROM_DAMAGE):
                 self.verify()
             raise EhrlakeError(f"The query failed. {error}") from None

@@ -115,7 +115,8 @@ def _refuse_nothing(recognised: list[Recognised]) -> None:
         f"Found no table{' in:' + seen if seen else ': there are no files.'}\n"
         "A table is known by the name of its file, folder or frame, such as person.csv or "
         f"measurement/, and by its header. The layouts are "
-        f"{', '.join(layout.title for layout in LAYOUTS)}; the forms are {FORMS_READ}."
+        f"{', '.join(layout.title for layout in LAYOUTS)}; the forms are {FORMS_READ}.\n"
+        "A table with one row for each person needs no lake: give it to `ehrlake evaluate`."
     )
 
 

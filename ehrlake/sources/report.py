@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 from html import escape
-from itertools import takewhile
 from typing import Any
 
 import pyarrow as pa
@@ -95,9 +94,9 @@ def _without(folder: str, note: str) -> str:
 
 def _shared_folder(names: list[str]) -> str:
     """The folder that all the names start with, and its separator."""
-    levels = zip(*(name.split(os.sep)[:-1] for name in names), strict=False)
-    shared = takewhile(lambda level: len(set(level)) == 1, levels)
-    return "".join(level[0] + os.sep for level in shared)
+    first, last = min(names, default=""), max(names, default="")
+    ends = (place + 1 for place, letter in enumerate(first) if letter == os.sep)
+    return first[: max((end for end in ends if last.startswith(first[:end])), default=0)]
 
 
 def _summed(files: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -17,6 +17,7 @@ from ehrlake.sources.cells import (
     as_text,
     by_distinct,
     cast_or_none,
+    matches,
     only,
     parsed,
     present,
@@ -57,6 +58,7 @@ _PARTS = (
 OTHER_ORDER = "does not fit the order"
 _MICROSECONDS_A_DAY = 86_400_000_000
 _NOT_A_DATE = "is not a date in a form that ehrlake reads, such as 2020-01-31 13:00:00"
+_DAY_NUMBER = "looks like a count of days, as spreadsheets and SAS keep dates: export it as a date"
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # Years 1 to 9999, in days from 1970.
 
 
@@ -118,7 +120,10 @@ def _parse(cells: pa.Array, kind: pa.DataType, order: DateOrder, earliest: int |
     parts, either = _split(_lowered(cells))
     found = _mask(pc.is_valid(parts["year"]))
     year, month, day = (_numbers(parts[name]) for name in ("year", "month", "day"))
-    faults = [Fault(pc.and_(pc.is_valid(cells), pa.array(~found)), _NOT_A_DATE)]
+    faults = [
+        Fault(matches(cells, r"\d{5}(?:[.,]\d+)?"), _DAY_NUMBER),
+        Fault(pc.and_(pc.is_valid(cells), pa.array(~found)), _NOT_A_DATE),
+    ]
 
     chosen = order() if either.any() else None
     if chosen is None:

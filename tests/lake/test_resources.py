@@ -1,7 +1,10 @@
-"""Memory, threads and room for temporary files."""
+"""Memory, threads, room for temporary files, and stopping a query."""
 
+import select
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -14,6 +17,18 @@ MEASURED = """
 import sys, ehrlake
 ehrlake.ingest(sys.argv[1], sys.argv[2], memory_limit="512MB")
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+ENDLESS = """
+import signal
+from ehrlake.lake import Resources, engine
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for threads in (1, 4, 4, 4):
+    try:
+        with engine.connect(Resources(threads)) as connection:
+            print(flush=True)
+            connection.execute("SELECT sum(hash(i)) FROM range(10000000000000) AS r(i)").fetchall()
+    except KeyboardInterrupt:
+        pass
 """
 
 
@@ -46,6 +61,20 @@ def test_too_little_room_to_spill_is_said_plainly(lake):
 
     with pytest.raises(EhrlakeError, match=r"no room for temporary files .* set TMPDIR"):
         spill()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_stops_a_query_whichever_thread_runs_it():
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE) as process:
+        try:
+            for _ in range(4):
+                assert select.select([process.stdout], [], [], 60)[0]
+                process.stdout.readline()
+                time.sleep(0.2)
+                process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
 
 
 @pytest.mark.slow

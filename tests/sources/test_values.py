@@ -182,3 +182,8 @@ def test_date_and_time_complete_each_other(tmp_path):
         ("31 08:15", True),
         ("31 00:00", False),
     ]
+
+
+def test_a_spreadsheets_day_number_is_named(tmp_path):
+    with pytest.raises(EhrlakeError, match="'43861' looks like a count of days"):
+        load(tmp_path, one_column("measurement_date", ["43861"]))
