@@ -76,6 +76,7 @@ def _select(
 def _assemble(
     connection: Connection, study: Study, selection: Selection, out: Path, events: bool, hold: bool
 ) -> Cohort:
+    """Write the events and features into `out`, a block of persons at a time."""
     groups = tuple(dict.fromkeys((*GROUP_ORDER, *selection.own_groups)))
     persons = _persons(selection.at_risk.filter(selection.stays), study, groups)
     with ExitStack() as files:
@@ -86,19 +87,21 @@ def _assemble(
         statistics = study.features.statistics
         columns = feature_columns(study, found, statistics)
         counted = feature_columns(study, found, list(dict.fromkeys((*statistics, "count"))))
-        tally, held = accounts.Tally(study, found, columns), list[pa.Table]()
-        schema = features.schema(columns)
+        tally, schema = accounts.Tally(study, found, columns), features.schema(columns)
         writer = files.enter_context(folder.table_writer(out / FEATURES_FILE, schema))
         if events:
             append_events = files.enter_context(history.events_file(connection, out / EVENTS_FILE))
+        held = []
         with progress.step("Computing the features", persons.num_rows) as advance:
             for rows in history.blocks(connection, shelf, selection, len(counted)):
                 if events:
                     append_events(persons[rows])
                 table = features.compute(connection, persons[rows], codes, counted, study)
                 tally.add(connection, table)
-                writer.write_table(table := table.select(schema.names))
-                held += [table] * hold
+                table = table.select(schema.names)
+                writer.write_table(table)
+                if hold:
+                    held.append(table)
                 advance(len(table))
     described, matches = tally.columns(), tally.matches(connection)
     facts = engine.run(connection, "cohort/source_facts", made_up=SOURCE_NAME).to_pylist()[0]

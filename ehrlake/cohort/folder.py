@@ -1,7 +1,7 @@
 """A cohort's folder."""
 
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -70,7 +70,7 @@ def fill(draft: Draft, cohort: Cohort) -> None:
     draft.details.update(
         {name: getattr(cohort, name) for name in (*_VALUES, *_LISTS)},
         study=cohort.study.model_dump(mode="json"),
-        columns=[asdict(column) for column in cohort.columns],
+        columns=[vars(column) for column in cohort.columns],
     )
 
 

@@ -1,4 +1,4 @@
-"""The selected persons' histories: their codes, their readings' units, and the events file."""
+"""The selected persons' histories: their codes and units, their blocks, and the events file."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -93,7 +93,8 @@ def blocks(
     most_rows = min(_BLOCK_EVENTS, memory // _BYTES_PER_EVENT)
     for held, rows in shelf.blocks(most_rows, memory // _BYTES_PER_CELL // cells_of_part):
         first, end = parts.astype(int).searchsorted([held.start, held.stop])
-        if first < end or not (len(parts) or held.start):
+        # An empty cohort still has its first block, so that its tables get their types.
+        if first < end or (not len(parts) and held.start == 0):
             connection.register("history", rows)
             engine.create_view(connection, "cohort/events")
             yield slice(first, end)

@@ -1,4 +1,4 @@
--- One row per event in the histories, with its value in the canonical unit if it is usable.
+-- One row per event of the cohort in `history`, with its value in the canonical unit if it is usable.
 SELECT
     person_id, visit_id, time, code, measurement,
     plausible(history.value * factor + shift, low, high, from_age, born, time) AS value,

@@ -215,6 +215,9 @@ def test_features_follow_the_events_that_are_left(tmp_path):
     cohort = extracted(lake, study)
     assert extracted(lake, study, events=False).features.equals(cohort.features)
 
+    written = extracted(lake, study, hold_features=False)
+    assert read_cohort(written.path) == replace(cohort, path=written.path)
+
     events = cohort.events()
     shuffled = events.take(np.random.default_rng(0).permutation(events.num_rows))
     assert build_features(cohort, shuffled).equals(cohort.features)
