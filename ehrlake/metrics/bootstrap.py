@@ -51,7 +51,7 @@ class Bootstrap:
     cells: Floats
     """[cell, subset, resample]"""
     stand_ins: Ints
-    """How often each resample draws some one person, for each cell: [cell, resample]."""
+    """How often each resample draws some one person, another for each cell: as `cells`."""
 
     def of(self, subsets: Ints) -> Measured:
         """These subsets, with an empty confusion cell resampled as if it held one person.
@@ -63,7 +63,7 @@ class Bootstrap:
         values, cells = whole.values[:, subsets], whole.cells[:, subsets]
         persons = whole.persons[:, subsets]
         rows_each = cells.sum(axis=0) / np.maximum(persons.sum(axis=0), 1)
-        added = np.where(cells == 0, rows_each, 0)[..., None] * self.stand_ins[:, None]
+        added = np.where(cells == 0, rows_each, 0)[..., None] * self.stand_ins[:, subsets]
         cell_draws = self.cells[:, subsets] + added
         draws = self.values[:, subsets]
         draws[THRESHOLD] = threshold_metrics(cell_draws)
@@ -84,14 +84,15 @@ def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Dr
     influence = whole.influence[_LINEAR].take(slots, axis=1)
     values = np.empty((len(METRICS), sample.size, weights.count))
     cells = np.empty((4, sample.size, weights.count))
-    stand_ins = np.empty((4, weights.count), int)
+    stand_ins = np.empty(cells.shape, np.uint8)
+    whose = np.arange(4 * sample.size).reshape(4, -1)
     done = 0
     for block in weights:
         part = slice(done, done := done + block.shape[1])
         sums = weighted_ranks(block, *ranked, scores, labels, float(threshold))
         cases, others, tp, fp, wrong, precision = sums
         cells[..., part] = tp, cases - tp, fp, others - fp
-        stand_ins[:, part] = block[np.arange(4) % len(block)]
+        stand_ins[..., part] = block[whose % len(block)]
         with np.errstate(divide="ignore", invalid="ignore"):
             values[RANKS, :, part] = 1 - wrong / (cases * others), precision / cases
             scale = whole.cells.sum(axis=0)[:, None] / (cases + others)

@@ -63,6 +63,14 @@ def test_a_recall_of_none_in_thirty_is_not_certain():
     assert np.isnan(high[INDEX["precision"], 0])
 
 
+def test_two_groups_in_which_no_case_is_found_may_still_differ():
+    sample, weights = halves(np.arange(600) < 60), resample_weights(600, 2000, seed=0)
+    found = bootstrap(sample, np.full(600, 0.1), 0.5, weights)
+    intervals = np.array(fairness_intervals(found.of([1]), found.of([2])))
+    at = list(FAIRNESS).index("equal_opportunity_difference")
+    assert intervals[:, at, 0] == pytest.approx([-0.09, 0.09], abs=0.02)
+
+
 def test_a_group_of_a_few_cases_is_seldom_called_unfair_by_chance():
     rows, missed = np.arange(400), []
     for seed in range(150):

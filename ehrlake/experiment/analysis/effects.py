@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from ehrlake.experiment.analysis.performance import lesser, mean_of_others, others_weights
 from ehrlake.experiment.analysis.replicates import Pooled, Summary, counts
-from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows
+from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows, stacked
 from ehrlake.experiment.analysis.views import Listing
 from ehrlake.experiment.runs import NONE, Key
 from ehrlake.metrics import Sample
@@ -51,13 +51,15 @@ def vulnerability_rows(
     condition: Key, change: Pooled, sample: Sample, listing: Listing
 ) -> pa.Table:
     subsets = listing.subsets
+    if not len(subsets):
+        return stacked("vulnerability", [])
     values = change.values[:, subsets]
-    variance = sample.covariance(change.influence, change.influence)[:, subsets, None]
+    defined = ~np.isnan(mean(values))[..., None]
+    variance = sample.covariance(change.influence, change.influence)[:, subsets, None] * defined
     weights = others_weights(listing, np.diff(sample.starts)[subsets])
     others = mean_of_others(values, weights)
     with np.errstate(invalid="ignore"):  # A column's groups share nobody, so variances add.
-        total = weights @ ~np.isnan(mean(values))[..., None]
-        variance = (variance + weights**2 @ variance / total**2)[..., 0]
+        variance = (variance + weights**2 @ variance / (weights @ defined) ** 2)[..., 0]
     support = lesser(change.support[:, subsets], weights)
     excess = Summary.of(values - others, variance, support, len(subsets))
     return rows(

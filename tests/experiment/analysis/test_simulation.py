@@ -180,6 +180,13 @@ def test_when_emptied_persons_are_dropped_rate_0_is_scored_on_the_survivors():
     assert row.n == min(map(sum, left)) < 450
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_cohort_too_small_for_any_groups_still_has_its_effects():
+    both = analyse(made_up.simulation(80, mechanisms=("mcar",), rates=(0.6,), models=("lasso",)))
+    assert len(both.private.vulnerability) > len(both.shared.vulnerability) == 0
+    assert set(both.shared.effects["group"].to_pylist()) == {"all"}
+
+
 def test_one_replicate_has_no_monte_carlo_error():
     study = made_up.simulation(2000, mechanisms=("graph",), replicates=1, models=("lasso",))
     row = one(analyse(study).private.effects, test_rate=0.6, **OVERALL)
