@@ -9,6 +9,10 @@ CREATE MACRO known_at(moment) AS
         ELSE moment
     END;
 
+-- The end of a period, or null for a date that sources write for one that is still open.
+CREATE MACRO real_end(moment) AS
+    CASE WHEN moment::DATE <> DATE '2099-12-31' AND year(moment) < 2999 THEN moment END;
+
 -- A value in the canonical unit, or null if it is out of range. Below `from_age`, or at an
 -- unknown age, the lower bound is 0.
 CREATE MACRO plausible(value, low, high, from_age, born, moment) AS

@@ -3,13 +3,15 @@
 WITH moments AS (
     SELECT person_id, known_at(time) AS moment FROM recorded_event
     UNION ALL
-    SELECT person_id, finish FROM visit
+    SELECT person_id, coalesce(real_end(finish), known_at(start)) FROM visit
     UNION ALL
     SELECT person_id, known_at(time) FROM zip_record
 ),
 recorded AS (SELECT person_id, max(moment) AS last_recorded FROM moments GROUP BY person_id),
 observed AS (
-    SELECT person_id, known_at(max(observation_period_end_date)::TIMESTAMP) AS last_observed
+    SELECT
+        person_id,
+        known_at(real_end(max(observation_period_end_date))::TIMESTAMP) AS last_observed
     FROM observation_period
     GROUP BY person_id
 )

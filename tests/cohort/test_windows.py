@@ -63,6 +63,18 @@ def test_horizon_and_eligibility_edges(tmp_path):
     assert by_person(deaths.persons, "label") == {4: 0, 5: 0, 6: 0, 7: 0, 10: 0, 12: 1, 13: 0}
 
 
+def test_a_placeholder_for_an_open_end_is_no_follow_up(tmp_path):
+    records = Records().person(1, 2, 3, 4).diagnosis(4, "2020-01-15", "428.0")
+    records.visit(1, 1, "2020-01-01", "9999-12-31")
+    records.observed(2, "2099-12-31").reading(2, "2020-01-12", 1)
+    records.observed(3, "2099-12-31").reading(3, "2020-02-01", 1)
+    lake = records.lake(tmp_path)
+    study = {"index": NOON, "outcome": "heart_failure", "horizon": "10d"}
+    assert by_person(extracted(lake, {"cohort": study}).persons, "label") == {3: 0, 4: 1}
+    whole = extracted(lake, {"cohort": {"index": "whole_record", "outcome": "heart_failure"}})
+    assert by_person(whole.persons, "index_time")[1] == at("2020-01-02")
+
+
 def test_visit_end_needs_an_open_visit_and_compares_dates(tmp_path):
     records = Records().person(1, 2, 3, 4, 5)
     records.visit(1, 1, "2020-01-01 08:00", "2020-01-05 09:00").death(1, "2020-01-05 23:00")
