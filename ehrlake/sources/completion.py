@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ehrlake.lake.schema import DATE, DATETIME, NUMBER
 from ehrlake.sources import cells
 from ehrlake.sources.cells import Parsed
-from ehrlake.sources.numbers import ANY_NUMBER, NOT_A_NUMBER
+from ehrlake.sources.numbers import ANY_NUMBER, NOT_A_NUMBER, unmistakable
 
 Parse = Callable[[pa.Array, pa.DataType], Parsed]
 
@@ -53,10 +53,11 @@ def _keep_results(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: P
             written, text = pc.coalesce(words, text), pc.coalesce(text, words)
     if "operator_concept_id" in typed and _may_have_operators(written):
         encoded = pc.dictionary_encode(written)
-        found = pc.extract_regex(encoded.dictionary, _BOUNDED).take(encoded.indices)
-        bound = parse(pc.struct_field(found, "number"), NUMBER).values
-        values = pc.coalesce(values, bound)
-        position = pc.index_in(pc.struct_field(found, "operator"), pa.array(list(_OPERATORS)))
+        found = pc.extract_regex(encoded.dictionary, _BOUNDED)
+        digits, operator = (pc.struct_field(found, name) for name in ("number", "operator"))
+        bound = pc.coalesce(parse(digits, NUMBER).values, unmistakable(digits))
+        values = pc.coalesce(values, bound.take(encoded.indices))
+        position = pc.index_in(operator, pa.array(list(_OPERATORS))).take(encoded.indices)
         stated = typed["operator_concept_id"]
         known = cells.only(stated.values, pc.not_equal(stated.values, 0))
         operators = pc.coalesce(known, pa.array(_OPERATORS.values()).take(position), stated.values)

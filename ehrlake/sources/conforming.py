@@ -21,6 +21,14 @@ from ehrlake.sources.numbers import NOT_A_NUMBER
 from ehrlake.sources.options import ReadOptions
 from ehrlake.sources.raw import BadRow, Block, RawTable, Rows, plain_name, shown, squeezed
 
+_EVENT_DATES = {
+    "condition_occurrence": "condition_start_date",
+    "drug_exposure": "drug_exposure_start_date",
+    "measurement": "measurement_date",
+    "procedure_occurrence": "procedure_date",
+    "visit_occurrence": "visit_start_date",
+}
+
 
 @dataclass(frozen=True)
 class Conformed:
@@ -77,8 +85,15 @@ class Conformer:
         self._names = column_names(raw.header, table)
         self._from_folders = folder_columns(raw, table)
         self._kinds = table.kinds
-        self.conventions = Conventions(raw, [self._kinds.get(n) for n in self._names], options)
+        self._conventions = Conventions(raw, [self._kinds.get(n) for n in self._names], options)
         refuse_repeats(raw, self._names)
+
+    def notes(self) -> list[str]:
+        """What is unusual in the source's columns and in how it writes values."""
+        date = _EVENT_DATES.get(self.table.name) if self._is_omop else None
+        undated = date and {date, f"{date}time"}.isdisjoint((*self._names, *self._from_folders))
+        lacking = [f"no column {date}, so its rows have no time"] if undated else []
+        return [*lacking, *self._conventions.notes()]
 
     def conform(self, block: Block, *, all_bad: bool) -> Conformed:
         """Parse and type a block. Unless `all_bad`, only the first bad rows are described."""
@@ -88,7 +103,7 @@ class Conformer:
         given = {name: self._simplified(name, column) for name, column in named}
         for name, value in self._from_folders.items():
             given[name] = pa.repeat(None if value == _HIVE_NULL else value, count).cast(TEXT)
-        parse = partial(self.conventions.parse, lacks_commas=block.lacks_commas)
+        parse = partial(self._conventions.parse, lacks_commas=block.lacks_commas)
         nothing = {kind: Parsed(pa.nulls(count, kind)) for kind in set(self._kinds.values())}
         typed = {
             name: parse(given[name], kind) if name in given else nothing[kind]

@@ -59,6 +59,7 @@ class Conventions:
     def notes(self) -> list[str]:
         """What was taken from the file's evidence and is not the usual."""
         said = {"comma": "decimal commas", "dmy": "day before month", "mdy": "month before day"}
+        said["likely comma"] = said["comma"]
         return [said[choice] for choice in self._settled.values() if choice in said]
 
     def _takes_points(self, lacks_commas: bool) -> bool:
@@ -73,7 +74,9 @@ class Conventions:
                 european = self._raw.delimiter == ";"
                 votes = self._survey((NUMBER, INTEGER), decimal_evidence, None if european else 1)
                 default = "either" if european else None
-                self._settled["mark"] = votes.most_common(1)[0][0] if votes else default
+                mark = votes.most_common(1)[0][0] if votes else default
+                # Elsewhere one stray 0,5 would turn every 1.020 into a thousand.
+                self._settled["mark"] = "likely comma" if mark == "comma" and not european else mark
             return self._settled["mark"]
 
     def _date_order(self) -> str | None:

@@ -83,5 +83,8 @@ def _likeliest(sample: list[Header]) -> Header:
         sum(bool(name.strip()) and not _NUMBER_OR_DATE.fullmatch(name) for name in record.names)
         for record in wide
     ]
+    names = {name.strip() for name in wide[0].names} - {""}
+    if words[0] and len(names) == width > 2:  # No title fills a line. Items may be named 1, 2, 3.
+        return wide[0]
     enough = 0.7 * max(words)
     return next(record for record, count in zip(wide, words, strict=True) if count >= enough)

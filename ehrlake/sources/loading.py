@@ -134,7 +134,7 @@ def close_account(load: Load, *, skip_bad_rows: bool) -> None:
         account.notes.append(f"blank lines or repeated headers: {load.skipped:,}")
     if load.words:
         account.notes.append(f"results such as <0.5 or NEG in value_as_number: {load.words:,}")
-    account.notes += load.conformer.conventions.notes()
+    account.notes += load.conformer.notes()
     if load.footer_rows is not None:
         counted = f" that counts {load.footer_rows:,} rows" if load.footer_rows else ""
         account.notes.append(f"a footer{counted}")

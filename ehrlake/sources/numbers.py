@@ -20,7 +20,8 @@ from ehrlake.sources.cells import (
     present,
 )
 
-# Gives "point", "comma", "either" (1.234 is as doubtful as 1,234) or None (only 1,234 is).
+# Gives "point", "comma", "either" (1.234 is as doubtful as 1,234), "likely comma" (only 1.234 is)
+# or None (only 1,234 is).
 DecimalMark = Callable[[], str | None]
 
 _SPACE = "[ '\u2019\u00a0\u202f\u2009]"
@@ -70,6 +71,13 @@ def parse_numbers(column: pa.Array, mark: DecimalMark, *, plain: bool = True) ->
     return quickly(column) or by_distinct(column, lambda c: quickly(c) or _numbers(c, mark))
 
 
+def unmistakable(cells: pa.Array) -> pa.Array:
+    """The numbers that only one decimal mark can read, such as 0,5 and 1.25, whichever it is."""
+    point = _numbers(cells, lambda: "point").values
+    comma = _numbers(cells, lambda: "comma").values
+    return only(pc.coalesce(point, comma), pc.xor(point.is_valid(), comma.is_valid()))
+
+
 def parse_integers(column: pa.Array, mark: DecimalMark) -> Parsed:
     """64-bit integers. 444239.0 is one; 1.23E+18 and 1.5 are not."""
     if pa.types.is_floating(column.type):
@@ -97,7 +105,9 @@ def _canonical(cells: pa.Array, mark: DecimalMark) -> Parsed:
     marked = pc.and_(pc.or_(point, comma), pc.match_substring_regex(cells, "[.,]"))
     chosen = mark() if marked.true_count else "point"
     doubtful = pc.and_(marked, pc.and_(point, comma))
-    if chosen != "either":
+    if chosen == "likely comma":
+        chosen, doubtful = "comma", pc.and_(doubtful, pc.match_substring(cells, "."))
+    elif chosen != "either":
         doubtful = pc.and_(doubtful, pc.and_(pc.match_substring(cells, ","), chosen is None))
     fits, other = (comma, point) if chosen == "comma" else (point, comma)
     grouping = r"\." if chosen == "comma" else ","

@@ -24,6 +24,7 @@ from ehrlake.sources.raw import BadRow, RawTable, Rows
 from ehrlake.sources.workbook import sheets
 
 _CODE = r"0\d[\d.]*"  # Such as 0389: a number would lose the zero.
+_DASH = r"\s*\p{Pd}+\s*"  # How a person marks a gap among numbers.
 _NEARLY_A_NUMBER = rf"[^\pL\d]{{0,2}}{ANY_NUMBER} ?[^\pL\d]?"  # Such as <5, $12 or 12 %.
 
 
@@ -122,10 +123,16 @@ def _typed(
     if not cells.is_text(column):
         return _text(column)
     numbers = conventions.parse(column, NUMBER)
+    if numbers.faults and _count(numbers.values):
+        dashes = cells.matches(column, _DASH)
+        numbers = conventions.parse(pc.if_else(dashes, None, column), NUMBER)
+        if not numbers.faults:
+            gaps = f"dashes are read as missing numbers ({dashes.true_count:,})"
+            progress.note(f"{raw.source.label}, column {name}: {gaps}.")
     for fault in numbers.faults:
         # Once the user has named the mark, what has the other is a code, such as 250.01.
         if fault.reason == NOT_A_NUMBER or (options.decimal and OTHER_MARK in fault.reason):
-            if cells.matches(column, _NEARLY_A_NUMBER).true_count > 0.9 * _count(column):
+            if _is_nearly_numbers(column) or _is_nearly_numbers(pc.unique(column)):
                 bad = _first(rows, name, column, fault)
                 progress.note(str(raw.error(bad, "So the column is read as categories.")))
             return _text(column)
@@ -135,9 +142,13 @@ def _typed(
     for fault in numbers.faults:
         raise raw.error(_first(rows, name, column, fault), "")
     if len(written) and cells.matches(written, r"\s*[+-]?\d+\s*").false_count == 0:
-        whole = conventions.parse(column, INTEGER)
+        whole = conventions.parse(cells.only(column, numbers.values.is_valid()), INTEGER)
         return _text(column) if whole.faults else whole.values
     return numbers.values
+
+
+def _is_nearly_numbers(column: pa.Array) -> bool:
+    return bool(cells.matches(column, _NEARLY_A_NUMBER).true_count > 0.9 * _count(column))
 
 
 def _first(rows: Rows, name: str, column: pa.Array, fault: cells.Fault) -> BadRow:
@@ -177,11 +188,13 @@ def _refuse_second_header(raw: RawTable, rows: Rows, given: list[pa.Array]) -> N
 
 def _without_missing_marks(given: list[pa.Array], columns: list[pa.Array]) -> list[pa.Array]:
     """Where the numeric columns write a missing value as `NA`, say, the text columns do too."""
+    known = cells.MISSING_MARKS.to_pylist()
     marks = {
         mark.strip()
         for written, column in zip(given, columns, strict=True)
         if column.type != TEXT and written.null_count == 0 and 0 < column.null_count < len(column)
         for mark in pc.unique(written.filter(column.is_null())).to_pylist()
+        if mark.strip().lower() in known  # Not a dash, which among words may mean negative.
     }
     if not marks:
         return columns

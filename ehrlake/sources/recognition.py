@@ -177,7 +177,8 @@ def _choose(
         if name not in declared
     ]
     reason = f"named like {nearest.table.name}, but its header lacks {', '.join(lacking[:3])}"
-    if nearest.layout is layout and _is_meant(nearest, source):
+    is_headless = not nearest.depth and len(raw.header) > 2 and raw.header[0].isdecimal()
+    if nearest.layout is layout and (is_headless or _is_meant(nearest, source)):
         raise EhrlakeError(
             f"{source.label} is {reason}. Give it a header line with the columns of "
             f"{layout.title}, or move it away if it is something else."

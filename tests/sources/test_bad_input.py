@@ -18,7 +18,7 @@ BAD = {
     "x2,2020-01-31,SECRET\n": "column person_id: 'x2' is not a number",
     ",2020-01-31,SECRET\n": "column person_id: the value is missing",
     "2,2020-02-30,SECRET\n": "column measurement_date: '2020-02-30' is not a real date",
-    "2,43861,SECRET\n": "column measurement_date: '43861' is not a date",
+    "2,43861,SECRET\n": "column measurement_date: '43861' looks like a count of days",
     '2,2020-01-31,"SECRET\n': "a quotation mark opens a value",
     '2,2020-01-31,"SECRET" more\n': "a quotation mark opens a value",
 }
@@ -114,3 +114,9 @@ def test_a_wrong_option_is_named(option):
 def test_a_wrong_path_is_named(tmp_path):
     with pytest.raises(EhrlakeError, match=r"no file or folder at .*nowhere"):
         ingest(tmp_path / "nowhere", tmp_path / "lake")
+
+
+def test_a_piece_of_a_split_file_is_not_left_out_for_want_of_a_header(tmp_path):
+    pieces = {"measurement_aa.csv": f"{HEADER}1,2020-01-31,5\n", "measurement_ab.csv": "2,,6\n"}
+    with pytest.raises(EhrlakeError, match=r"measurement_ab\.csv .* Give it a header line"):
+        load(tmp_path, pieces)

@@ -133,3 +133,20 @@ def test_a_category_is_one_whatever_its_spaces_and_accents(tmp_path):
     spellings = ["São Paulo", "São\N{NO-BREAK SPACE}Paulo", "Sa\u0303o Paulo ", "São Paulo\0"]
     table = read(tmp_path, "x,site\n" + "".join(f"1,{site}\n" for site in spellings))
     assert table["site"] == ["São Paulo"] * 4
+
+
+def test_columns_may_be_named_by_numbers(tmp_path):
+    table = read(tmp_path, "id,1,2,3,label\n7,a,b,c,0\n8,a,c,c,1\n")
+    assert (list(table), table["id"]) == (["id", "1", "2", "3", "label"], [7, 8])
+
+
+def test_a_dash_is_a_gap_among_numbers_and_a_category_among_words(tmp_path):
+    table = read(tmp_path, "id,count,dipstick,grade\n1,-,-,-\n2,3,+,1\n3,--,++,trace\n")
+    assert table["count"] == [None, 3, None]
+    assert (table["dipstick"], table["grade"]) == (["-", "+", "++"], ["-", "1", "trace"])
+
+
+def test_a_word_for_many_gaps_is_pointed_out(tmp_path, capsys):
+    with progress.shown():
+        read(tmp_path, "id,x\n" + "".join(f"{n},{n if n % 2 else 'n.d.'}\n" for n in range(60)))
+    assert "column x: 'n.d.' is not a number" in capsys.readouterr().err

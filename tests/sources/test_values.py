@@ -187,3 +187,16 @@ def test_date_and_time_complete_each_other(tmp_path):
 def test_a_spreadsheets_day_number_is_named(tmp_path):
     with pytest.raises(EhrlakeError, match="'43861' looks like a count of days"):
         load(tmp_path, one_column("measurement_date", ["43861"]))
+
+
+def test_one_decimal_comma_does_not_make_thousands_of_the_other_numbers(tmp_path):
+    with pytest.raises(EhrlakeError, match=r"line 3.*'1\.020' may have a decimal mark"):
+        load(tmp_path, one_column("value_as_number", ["0,5", "1.020", "1.015"]))
+    load(tmp_path, one_column("value_as_number", ["0,5", "1,020"]))
+    assert column(tmp_path, "value_as_number") == [0.5, 1.02]
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_bound_that_shows_its_decimal_mark_keeps_its_number(tmp_path, delimiter):
+    load(tmp_path, one_column("value_source_value", ["<0,5", ">1.25"], delimiter=delimiter))
+    assert column(tmp_path, "value_as_number") == [0.5, 1.25]
