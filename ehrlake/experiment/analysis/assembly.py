@@ -100,7 +100,7 @@ def _predictions(evaluated: Evaluated, persons: Persons) -> pa.Table:
 def _notes(persons: Persons, view: View, private: View) -> Iterator[str]:
     real = {each.name: each for each in private.attributes}
     shown = {each.name: each for each in view.attributes}
-    if names := [name for name in shown if real[name].reference is None]:
+    if names := [name for name in shown if real[name].reference is None and len(real[name]) > 1]:
         yield (
             f"Fairness is not measured for {', '.join(names)}, for want of a reference group. "
             "Name one with --reference COLUMN=VALUE."

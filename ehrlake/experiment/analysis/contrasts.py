@@ -6,6 +6,7 @@ change is taken as a broken line over the share of everyone's events removed, fr
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,13 @@ def contrast_rows(points: Sequence[Point], everyone: Sample) -> pa.Table:
             row
             for family, by_mechanism in curves.items()
             for against, own in combinations(sorted(by_mechanism, key=_simplicity), 2)
-            for row in _contrasts(family, by_mechanism[own], by_mechanism[against], everyone)
+            for row in _contrasts(
+                family,
+                by_mechanism[own],
+                by_mechanism[against],
+                everyone,
+                comb(len(by_mechanism), 2),
+            )
         ),
     )
 
@@ -57,7 +64,7 @@ def _simplicity(mechanism: str) -> int:
 
 
 def _contrasts(
-    family: Key, own: list[Point], against: list[Point], everyone: Sample
+    family: Key, own: list[Point], against: list[Point], everyone: Sample, pairs: int
 ) -> Iterator[pa.Table]:
     common = set.intersection(*(set(point.change.replicates) for point in (*own, *against)))
     if not common:
@@ -67,7 +74,7 @@ def _contrasts(
         first, second = (_at(curve, share, tuple(sorted(common))) for curve in (own, against))
         gap = first - second
         variance = everyone.covariance(gap.influence, gap.influence)
-        summary = Summary.of(gap.values, variance, gap.support[_AT])
+        summary = Summary.of(gap.values, variance, gap.support[_AT], pairs)
         persons = counts(gap, [0])
         yield rows(
             "contrasts",

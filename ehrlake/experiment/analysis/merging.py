@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ehrlake.arrays import Ints, Mask
+from ehrlake.catalogue import UNKNOWN
 from ehrlake.experiment.analysis.groupings import Grouping, crossed
 from ehrlake.experiment.analysis.persons import Persons
 
@@ -104,17 +105,27 @@ class Merger:
         return Grouping(real.name, tuple(names), merged[real.codes], reference, real.parts, behind)
 
 
+def _age_range(members: tuple[str, ...]) -> str:
+    bands = [name for name in members if name != UNKNOWN]
+    youngest, oldest = bands[0].split("-")[0].removesuffix("+"), bands[-1].partition("-")[2]
+    ages = f"{youngest}-{oldest}" if oldest else f"{youngest}+"
+    return ages if len(bands) == len(members) else f"{ages} and {UNKNOWN}"
+
+
 def _name(real: Grouping, members: tuple[str, ...], large: Mask) -> str:
     """A rare value can identify a person, so only large groups are named."""
     if len(members) == 1:
         return members[0]
     if real.name in _ORDERED:
-        return f"{members[0]} {'and' if len(members) == 2 else 'to'} {members[-1]}"
+        return _age_range(members)
     if real.parts:
         return "other combinations"
     named = [name for name, shown in zip(members, large, strict=True) if shown]
     if not named:
         return "smaller groups"
     if len(named) > _MOST_NAMED or len(named) < len(members):
-        named = [*named[:_MOST_NAMED], "smaller groups" if len(named) <= _MOST_NAMED else "others"]
+        named = [
+            *named[:_MOST_NAMED],
+            "smaller groups" if len(named) <= _MOST_NAMED else "the rest",
+        ]
     return f"{', '.join(named[:-1])} and {named[-1]}"

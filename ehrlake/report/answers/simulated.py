@@ -121,8 +121,8 @@ def mechanism(results: Release) -> Iterator[Finding]:
         f"{names.mechanism(widest['against'])} is "
         f"{wording.change(results, widest, named=True)}."
     )
-    if clear and len(furthest) > 1:
-        evidence += f" Each of the {len(furthest)} pairs is tested on its own, at 5%."
+    if len(furthest) > 1:
+        evidence += f" Such intervals hold for all {len(furthest)} pairs of mechanisms at once."
     yield Finding("Which kind of loss", answer, evidence, "simulation")
 
 

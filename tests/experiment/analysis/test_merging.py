@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from ehrlake.experiment.analysis import analyse
-from ehrlake.experiment.analysis.merging import merge_neighbours
+from ehrlake.experiment.analysis.merging import _age_range, merge_neighbours
 from ehrlake.experiment.runs import Evaluated, Run
 from tests.experiment.analysis import made_up
 from tests.experiment.analysis.frames import one, scored, where
@@ -113,3 +113,9 @@ def test_a_small_reference_or_a_column_left_with_one_group_is_dropped_with_a_not
 def test_without_protection_nothing_is_merged():
     both = analyse(evaluated(made_up.cohort(1000, min_cell=0)))
     assert both.shared is both.private
+
+
+def test_merged_age_bands_are_named_as_one_range():
+    assert _age_range(("0-17", "18-39", "40-54")) == "0-54"
+    assert _age_range(("65-79", "80+")) == "65+"
+    assert _age_range(("80+", "unknown")) == "80+ and unknown"

@@ -154,7 +154,16 @@ def test_mechanisms_are_compared_at_equal_overall_removal(study, both, effects):
     assert rows.removed_share.tolist() == pytest.approx([0.12, 0.24, 0.36], abs=1e-4)
     own, against = (np.interp(rows.removed_share, *curve(name)) for name in ("mnar", "mcar"))
     assert rows.difference.tolist() == pytest.approx(own - against)
-    assert rows.verdict.iloc[-1] == "worse"
+
+
+def test_contrasts_allow_for_the_number_of_pairs(study, both):
+    wanted = {"mechanism": "mnar", "against": "mcar", "scenario": "both", "metric": "auroc"}
+    runs = [run for run in study.runs if run.key.mechanism in ("none", "mcar", "mnar")]
+    alone = where(analyse(replace(study, runs=runs)).private.contrasts, **wanted).iloc[-1]
+    among_three = where(both.private.contrasts, **wanted).iloc[-1]
+    assert alone.verdict == "worse"
+    widening = (among_three.ci_high - among_three.ci_low) / (alone.ci_high - alone.ci_low)
+    assert widening == pytest.approx(2.394 / 1.960, abs=0.01)
 
 
 def test_removals_worked_by_hand(both):
