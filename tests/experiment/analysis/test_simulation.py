@@ -160,10 +160,10 @@ def test_contrasts_allow_for_the_number_of_pairs(study, both):
     wanted = {"mechanism": "mnar", "against": "mcar", "scenario": "both", "metric": "auroc"}
     runs = [run for run in study.runs if run.key.mechanism in ("none", "mcar", "mnar")]
     alone = where(analyse(replace(study, runs=runs)).private.contrasts, **wanted).iloc[-1]
-    among_three = where(both.private.contrasts, **wanted).iloc[-1]
+    among_five = where(both.private.contrasts, **wanted).iloc[-1]
     assert alone.verdict == "worse"
-    widening = (among_three.ci_high - among_three.ci_low) / (alone.ci_high - alone.ci_low)
-    assert widening == pytest.approx(2.394 / 1.960, abs=0.01)
+    widening = (among_five.ci_high - among_five.ci_low) / (alone.ci_high - alone.ci_low)
+    assert widening == pytest.approx(2.807 / 1.960, abs=0.01)  # z for ten pairs, and for one.
 
 
 def test_removals_worked_by_hand(both):
