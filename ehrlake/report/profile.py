@@ -227,7 +227,7 @@ def _unmapped(shown: ProfileRelease) -> Table:
                 cell(row, "rows"),
                 _persons_cell(row),
             ]
-            for row in shown.unmapped
+            for row in sorted(shown.unmapped, key=lambda row: row["table"])
         ],
         "These rows are kept. A study finds them by source code or by name.",
         labels=3,
