@@ -23,12 +23,12 @@ def _shared(analyses: Sequence[Analyses]) -> list[Release]:
 
 
 def findings(analyses: Sequence[Analyses]) -> list[str]:
-    """The sentences that open the shareable report."""
+    """The answers that open the shareable report, without their evidence."""
     cohorts = _shared(analyses)
     return cautions(cohorts) + [
-        f"{results.name}: " * (len(cohorts) > 1) + sentences.strip()
+        f"{results.name}: " * (len(cohorts) > 1) + finding.answer
         for results in cohorts
-        for sentences in (*(f"{f.answer} {f.evidence}" for f in answers(results)), *results.notes)
+        for finding in answers(results)
     ]
 
 
