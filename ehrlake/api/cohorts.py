@@ -10,7 +10,9 @@ from ehrlake import cohort as cohorts
 from ehrlake.api.files import StrPath, as_path, file_format, save_rows
 from ehrlake.api.lakes import as_lake
 from ehrlake.cohort import Cohort, read_cohort, write_cohort
+from ehrlake.cohort.folder import FORMAT
 from ehrlake.errors import EhrlakeError, unknown
+from ehrlake.folders import read_manifest
 from ehrlake.lake import Lake, Resources
 from ehrlake.study import load_study
 
@@ -66,6 +68,10 @@ def graph(cohort: Cohort | StrPath, out: StrPath | None = None) -> pa.Table:
     from ehrlake.experiment.graph import training_graph, with_names
 
     opened = as_cohort(cohort)
+    if out is not None and opened.path is not None:
+        parts = {opened.path / name for name in read_manifest(opened.path, FORMAT)["files"]}
+        if as_path(out).resolve() in {*parts, opened.path / FORMAT.manifest}:
+            raise EhrlakeError(f"{out} is a part of the cohort. Name another file.")
     format = "parquet" if out is None else file_format(as_path(out), "parquet")
     edges = with_names(training_graph(opened), opened, "parent", "child")
     if out is not None:

@@ -24,7 +24,7 @@ from ehrlake.study import Study, load_study, validated
 _SECTIONS = ("evaluate", "simulate", "sequences")
 _READING = tuple(ReadOptions.__dataclass_fields__)
 _LISTS = ("imputers", "models", "mechanisms", "rates", "scenarios", "repairs", "groups")
-_NEED_A_MECHANISM = ("rates", "scenarios", "replicates")
+_NEED_A_MECHANISM = ("rates", "scenarios", "replicates", "emptied")
 _APPLY_TO_GIVEN_PREDICTIONS = {"groups", "reference", "threshold", "bootstrap", "min_cell", "seed"}
 
 
@@ -56,7 +56,8 @@ def evaluate(
         raise EhrlakeError(f"--jobs must be at least 1, not {jobs}.")
     settings = {key: _normal(key, value) for key, value in settings.items() if value is not None}
     reading = ReadOptions(**{key: settings.pop(key) for key in _READING if key in settings})
-    if predictions is not None and (idle := settings.keys() - _APPLY_TO_GIVEN_PREDICTIONS):
+    idle = (settings.keys() - _APPLY_TO_GIVEN_PREDICTIONS) | (set() if graph is None else {"graph"})
+    if predictions is not None and idle:
         raise EhrlakeError(f"With --predictions nothing is fitted, so leave out {min(idle)}.")
     models, imputers, own = own_methods(
         settings.get("models", ()), settings.get("imputers", ()), refit=refit
@@ -99,6 +100,8 @@ def _listed(value: Any) -> list[Any]:
 def _normal(key: str, value: Any) -> Any:
     if key == "oversample" and isinstance(value, bool):
         return "yes" if value else "no"
+    if key == "mechanisms" and _listed(value) == ["none"]:
+        return []
     return _listed(value) if key in _LISTS else value
 
 

@@ -1,7 +1,9 @@
 """The commands that fit models and report."""
 
+import sys
 import textwrap
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -103,9 +105,9 @@ def evaluate(
     }
     if reference:
         given["reference"] = dict(_reference(pair) for pair in reference)
-    if mechanisms == ["none"]:
-        given["mechanisms"] = []
-    _conclude(ehrlake.evaluate(**given))
+    with redirect_stdout(sys.stderr):  # What a model prints is progress, not data.
+        results = ehrlake.evaluate(**given)
+    _conclude(results)
 
 
 def setup(
@@ -129,4 +131,4 @@ def _reference(pair: str) -> tuple[str, str]:
 def _conclude(results: "Results") -> None:
     for finding in results.findings:
         print(textwrap.fill(finding, 100, initial_indent="- ", subsequent_indent="  "))
-    say(f"\nOpen {results.report}")
+    say(f"\nThe evidence, and what to keep in mind: {results.report}")

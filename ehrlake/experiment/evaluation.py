@@ -11,9 +11,9 @@ from ehrlake.cohort import Cohort
 from ehrlake.errors import EhrlakeError
 from ehrlake.experiment.analysis import check_groups
 from ehrlake.experiment.collection import collect_runs, collect_tallies
-from ehrlake.experiment.folds import FEWEST_TO_TEST, fold_persons, require_cases
-from ehrlake.experiment.methods import OwnMethods
-from ehrlake.experiment.plan import Plan, make_plan
+from ehrlake.experiment.folds import FEWEST_TO_TEST, fold_persons, is_training, require_cases
+from ehrlake.experiment.methods import AUTO, OwnMethods
+from ehrlake.experiment.plan import Plan, group_parts, make_plan
 from ehrlake.experiment.records import check_mechanisms, prepare
 from ehrlake.experiment.runner import Runner
 from ehrlake.experiment.runs import NONE, Evaluated, Key, Run
@@ -23,6 +23,7 @@ from ehrlake.experiment.tasks import list_tasks
 from ehrlake.experiment.training import Experiment
 from ehrlake.folders import versions
 from ehrlake.missingness import MECHANISMS, checked_graph, gap_groups
+from ehrlake.models import Encoder, TrainingData
 
 # Below this many persons times tasks, starting workers takes longer than the work.
 _WORTH_WORKERS = 20_000
@@ -45,9 +46,11 @@ class Evaluation:
 def checked(cohort: Cohort, own: OwnMethods, graph: pa.Table | None = None) -> Evaluation:
     """The evaluation that the cohort's study asks for, refused at once if it cannot work."""
     plan = make_plan(cohort, own)
-    cohort = replace(cohort, study=plan.study)
+    cohort = _with_groups(replace(cohort, study=plan.study))
     require_cases(cohort, fold_persons(cohort))
-    check_groups(cohort)
+    for name in (name for name in plan.models if name in own.fitted):
+        _check_columns(cohort, plan, name)
+        cohort = replace(cohort, notes=(*cohort.notes, _unseen_persons(plan, name)))
     on_sequences = plan.study.evaluate.representation != "features"
     if on_sequences or (plan.grid and not cohort.is_table):
         cohort = replace(cohort, held_events=cohort.events())
@@ -113,10 +116,43 @@ def audit(cohort: Cohort) -> Evaluated:
         raise EhrlakeError(
             f"{cohort.name} needs at least {FEWEST_TO_TEST} cases and as many non-cases."
         )
-    check_groups(cohort)
+    cohort = _with_groups(cohort)
     key = Key(cohort.name, "features", "given", NONE, oversampled=False)
     given = Run(key, probability=persons["prediction"].to_numpy())
     return Evaluated(cohort, np.arange(persons.num_rows), _threshold(cohort, persons), [given])
+
+
+def _with_groups(cohort: Cohort) -> Cohort:
+    """The study's groups, checked, under the names that the cohort gave them: `age_band`, say."""
+
+    def renamed(part: str) -> str:
+        names = (part, f"{part}_band", f"{part}_group")
+        return next((name for name in names if name in cohort.groups), part)
+
+    settings = cohort.study.evaluate
+    groups = tuple("*".join(map(renamed, group_parts([group]))) for group in settings.groups)
+    settings = settings.model_copy(update={"groups": groups})
+    cohort = replace(cohort, study=cohort.study.model_copy(update={"evaluate": settings}))
+    check_groups(cohort)
+    return cohort
+
+
+def _check_columns(cohort: Cohort, plan: Plan, fitted: str) -> None:
+    """A fitted model learns nothing, so giving it no rows only matches its columns to ours."""
+    columns = Encoder.fit(cohort.features.filter(is_training(cohort.persons))).columns
+    nobody = np.empty(0, np.int64)
+    data = TrainingData(np.empty((0, len(columns))), nobody, nobody > 0, nobody, columns, NONE)
+    plan.model(fitted).fit(data, 0, plan.study.evaluate)
+
+
+def _unseen_persons(plan: Plan, fitted: str) -> str:
+    note = f"{fitted} came fitted. If it has seen the test persons, its results are too good."
+    if "recalibrate" in plan.study.simulate.repairs or AUTO in plan.reported_imputers:
+        note += (
+            " If it has seen the training persons, recalibration and the imputer auto are misled, "
+            "as they learn from its scores for them."
+        )
+    return note
 
 
 def _threshold(cohort: Cohort, trained: pa.Table) -> float:

@@ -84,11 +84,15 @@ def fit_methods(
             validates = plan.validates_imputers(method.model) or task.repair == "recalibrate"
             try:
                 fit = _fit(plan, model, filled, method.oversampled, validates, derive(seed, draw))
-            except EhrlakeError:
-                raise
-            except (ArithmeticError, ValueError) as error:
+            except (ArithmeticError, ValueError, EhrlakeError) as error:
+                # The user's own model is at fault if it fails on whole records; if it fails on
+                # degraded ones, that is a result.
+                wrapped = isinstance(error, EhrlakeError) and task.rate
+                cause = error.__cause__ if wrapped else error
+                if not isinstance(cause, ArithmeticError | ValueError):
+                    raise
                 # The error's own text may quote counts or values, and notes are published.
-                note = f"Fitting failed with {type(error).__name__}."
+                note = f"Fitting failed with {type(cause).__name__}."
                 obstacles[method] = Unfitted("failed", note)
             else:
                 fits[method].append(fit)

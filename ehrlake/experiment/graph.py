@@ -20,8 +20,7 @@ def training_events(cohort: Cohort) -> pa.Table:
 
 def training_graph(cohort: Cohort) -> pa.Table:
     """The knowledge graph of the training histories."""
-    with progress.step("Learning the knowledge graph"):
-        return learn_graph(training_events(cohort), min_support=cohort.study.simulate.min_support)
+    return learn_graph(training_events(cohort), min_support=cohort.study.simulate.min_support)
 
 
 def with_names(table: pa.Table, cohort: Cohort, *columns: str) -> pa.Table:
@@ -60,6 +59,11 @@ def underlying_candidates(cohort: Cohort) -> pa.Table:
 
     study, events = cohort.study, training_events(cohort)
     trained = cohort.persons.filter(is_training(cohort.persons))
+    if not trained["label"].to_numpy().any():
+        raise EhrlakeError(
+            f"{cohort.name} has no case among its training persons, so nothing tells which "
+            "diagnoses are like its outcome. Widen the cohort, or choose a commoner outcome."
+        )
     vocabulary = frequent_tokens(events, study.sequences)
     histories = Sequences.from_frame(sequences(events), trained["person_id"], vocabulary)
     # The outcome is never history, so it gets its vector from the ends of the cases' sequences.

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Ints
 from ehrlake.cohort import Cohort, build_features
+from ehrlake.experiment.runs import removal_counts
 from ehrlake.missingness import Count, inject_events
 
 
@@ -24,18 +25,8 @@ def degraded_cohort(
         whole, cohort.persons, mechanism, rate, seed, graph, study.simulate, count
     )
     before, after = (_sizes(each, persons, count) for each in (whole, events))
-    selected = persons["selected"].to_numpy()
-    injection = {
-        "mechanism": mechanism,
-        "rate": rate,
-        "seed": seed,
-        "counted": count,
-        "selected": int(selected.sum()),
-        "emptied": int(((before > 0) & (after == 0)).sum()),
-        "events": int(before.sum()),
-        "selected_events": int(before[selected].sum()),
-        "removed": int((before - after).sum()),
-    }
+    counts = removal_counts(before, after, persons["selected"].to_numpy())
+    injection = {"mechanism": mechanism, "rate": rate, "seed": seed, "counted": count, **counts}
     return replace(
         cohort,
         persons=persons,

@@ -32,6 +32,8 @@ def own_methods(
     model_names, model_objects = _named(models, MODEL_NAMES)
     imputer_names, imputer_objects = _named(imputers, IMPUTER_NAMES)
     made = {name: instance(each, name) for name, each in model_objects.items()}
+    for name, each in made.items():
+        _require_parameters(each, name)
     fitted = frozenset(name for name, each in made.items() if is_fitted(each) and not refit)
     own = OwnMethods(
         {name: own_model(each, name, fitted=name in fitted) for name, each in made.items()},
@@ -51,6 +53,16 @@ def check_names(kind: str, names: Iterable[str], known: Sequence[str]) -> None:
             )
         if name not in known:
             raise unknown(kind, name, known)
+
+
+def _require_parameters(estimator: Any, name: str) -> None:
+    try:
+        getattr(estimator, "get_params", dict)()
+    except AttributeError as error:
+        raise EhrlakeError(
+            f"{name} cannot list its parameters ({error}). As in scikit-learn, its __init__ must "
+            "store each argument under the same name."
+        ) from None
 
 
 def _named(given: Sequence[Any], taken: Sequence[str]) -> tuple[list[str], dict[str, Any]]:

@@ -19,7 +19,7 @@ from ehrlake.impute import IMPUTERS
 from ehrlake.missingness import CELL_MECHANISMS, MECHANISMS
 from ehrlake.missingness.mechanisms import RATES
 from ehrlake.models import MODELS, Model
-from ehrlake.study import SimulateSettings, Study
+from ehrlake.study import EvaluateSettings, SimulateSettings, Study
 from ehrlake.study.settings import Scenario
 
 
@@ -73,8 +73,11 @@ def make_plan(cohort: Cohort, own: OwnMethods) -> Plan:
     check_names("model", models, (*MODEL_NAMES, *own.models))
     check_names("imputer", settings.imputers or (), (*IMPUTER_NAMES, *own.imputers))
     _check_combination(cohort, models)
+    fitted = [name for name in models if name in own.fitted]
+    if fitted:
+        _check_fitted(fitted[0], settings)
 
-    only_scored = own.fitted.issuperset(models)
+    only_scored = len(fitted) == len(models)
     twelve_runs = on_features and not (simulate.mechanisms or settings.withhold or only_scored)
     imputers = settings.imputers or (IMPUTER_NAMES if twelve_runs else (NONE, "median"))
     imputers = _distinct(imputers) if on_features else (NONE,)
@@ -82,7 +85,7 @@ def make_plan(cohort: Cohort, own: OwnMethods) -> Plan:
     if settings.imputations > 1 and not {"ridge", AUTO} & set(imputers):
         raise EhrlakeError("Only ridge draws several imputations. Add --imputer ridge.")
     resolved = {"models": models, "imputers": imputers, "oversample": oversample}
-    return Plan(
+    plan = Plan(
         cohort=cohort.name,
         study=cohort.study.model_copy(update={"evaluate": settings.model_copy(update=resolved)}),
         own=own,
@@ -90,11 +93,32 @@ def make_plan(cohort: Cohort, own: OwnMethods) -> Plan:
         reported_imputers=imputers,
         oversampling={"no": (False,), "yes": (True,), "both": (False, True)}[oversample],
         grid={
-            name: _sweep(name, simulate, cohort.is_table, only_scored)
+            name: _sweep(name, simulate, cohort.is_table, bool(fitted), only_scored)
             for name in simulate.mechanisms
         },
         withheld=_withheld(cohort) if settings.withhold else {},
     )
+    if on_features and imputers == (NONE,) and not any(plan.model(m).takes_nulls for m in models):
+        raise EhrlakeError(f"{models[0]} cannot take nulls. Add an imputer, such as median.")
+    return plan
+
+
+def group_parts(groups: Sequence[str]) -> list[str]:
+    """The columns that these groups and intersections name."""
+    return [part.strip() for group in groups for part in group.split("*")]
+
+
+def _check_fitted(name: str, settings: EvaluateSettings) -> None:
+    if settings.folds:
+        raise EhrlakeError(
+            f"{name} came fitted, and folds would score it on the training persons too. "
+            "Leave out --folds, or add --refit."
+        )
+    if settings.representation != "features":
+        raise EhrlakeError(
+            f"{name} came fitted, and cannot know the dimensions of an embedding that is learnt "
+            "anew for each training set. Add --representation features, or --refit."
+        )
 
 
 def _check_combination(cohort: Cohort, models: Sequence[str]) -> None:
@@ -122,7 +146,9 @@ def _check_combination(cohort: Cohort, models: Sequence[str]) -> None:
         require_set_up()
 
 
-def _sweep(name: str, simulate: SimulateSettings, is_table: bool, only_scored: bool) -> Sweep:
+def _sweep(
+    name: str, simulate: SimulateSettings, is_table: bool, any_scored: bool, only_scored: bool
+) -> Sweep:
     known = CELL_MECHANISMS if is_table else MECHANISMS
     if name not in known:
         raise unknown("mechanism for a table" if is_table else "mechanism", name, known)
@@ -130,11 +156,13 @@ def _sweep(name: str, simulate: SimulateSettings, is_table: bool, only_scored: b
     rates = set(simulate.rates or (RATES if is_table else MECHANISMS[name].default_rates))
     if is_gap:
         rates.add(simulate.rich_rate)
-    usual = ("test",) if only_scored else ("both",) if is_gap else ("train", "both")
-    scenarios: set[str] = set(simulate.scenarios or usual)
+    usual = () if only_scored else ("both",) if is_gap else ("train", "both")
+    scenarios: set[str] = set(simulate.scenarios or (*usual, *["test"] * any_scored))
     if "shift" in scenarios:
         scenarios = set(get_args(Scenario))
     if simulate.repairs:
+        if rates == {0}:
+            raise EhrlakeError("A repair needs something to repair. Add a --rate above 0.")
         scenarios.add("test")
     if only_scored and scenarios != {"test"}:
         raise EhrlakeError(

@@ -11,7 +11,7 @@ from ehrlake.arrays import Ints, Mask
 from ehrlake.cohort import Cohort, build_features
 from ehrlake.experiment.folds import is_training
 from ehrlake.experiment.graph import training_events, training_graph
-from ehrlake.experiment.plan import Plan
+from ehrlake.experiment.plan import Plan, group_parts
 from ehrlake.lake import Resources
 from ehrlake.missingness import (
     MECHANISMS,
@@ -67,7 +67,8 @@ def check_mechanisms(cohort: Cohort, plan: Plan) -> None:
     persons, simulate = cohort.persons, plan.study.simulate
     for name, (rates, _) in plan.grid.items():
         if cohort.is_table:
-            check_cell_mechanism(name, cohort.features, persons, cohort.groups, simulate, rates)
+            features = cohort.features.select(_removable(cohort, plan))
+            check_cell_mechanism(name, features, persons, cohort.groups, simulate, rates)
         else:
             check_mechanism(name, persons, cohort.events(), simulate)
 
@@ -77,7 +78,7 @@ def prepare(cohort: Cohort, plan: Plan, graph: pa.Table | None) -> Fold:
     persons = cohort.persons
     on_features = plan.study.evaluate.representation == "features"
     if on_features and (cohort.is_table or not plan.grid):
-        return Fold(persons, _Cells(cohort))
+        return Fold(persons, _Cells(cohort, _removable(cohort, plan)))
 
     if not any(MECHANISMS[name].needs_graph for name in plan.grid):
         graph = None
@@ -92,21 +93,33 @@ def prepare(cohort: Cohort, plan: Plan, graph: pa.Table | None) -> Fold:
 @dataclass(frozen=True)
 class _Cells:
     cohort: Cohort
+    removable: list[str]
 
     @property
     def whole(self) -> Records:
         return self._records(self.cohort.features)
 
     def degraded(self, mechanism: str, rate: float, seed: int) -> Records:
-        cohort = self.cohort
-        arguments = (cohort.features, cohort.persons, cohort.groups, mechanism, rate, seed)
-        return self._records(remove_cells(*arguments, cohort.study.simulate))
+        cohort, features = self.cohort, self.cohort.features.select(self.removable)
+        arguments = (features, cohort.persons, cohort.groups, mechanism, rate, seed)
+        thinned = remove_cells(*arguments, cohort.study.simulate)
+        return self._records(pa.table(_by_name(cohort.features) | _by_name(thinned)))
 
     def _records(self, features: pa.Table) -> Records:
         observed = np.zeros(features.num_rows, dtype=np.int64)
-        for name in removable_columns(features, self.cohort.groups):
+        for name in self.removable:
             observed += features[name].is_valid().to_numpy()
         return Records(features, observed)
+
+
+def _removable(cohort: Cohort, plan: Plan) -> list[str]:
+    """The features less the id and the groups. A group may be renamed, as `age` is `age_band`."""
+    given = group_parts(plan.study.evaluate.groups)
+    return removable_columns(cohort.features, (*cohort.groups, *given))
+
+
+def _by_name(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(table.column_names, table.columns, strict=True))
 
 
 @dataclass(frozen=True)

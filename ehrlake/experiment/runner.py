@@ -3,19 +3,23 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import cloudpickle
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
+from ehrlake import progress
 from ehrlake.errors import EhrlakeError
+from ehrlake.folders import versions
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -81,11 +85,14 @@ def _on_cluster(
     import dask
     import distributed
 
+    if not client.nthreads():
+        progress.note("The scheduler has no workers yet. Waiting for them.")
     # Scattered data dies with its worker. As a task's argument it stays on the scheduler, which
     # can hand it out again, and to workers that a batch system starts later.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        data = client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
-    waiting = {client.submit(function, data, task, pure=False): task for task in tasks}
+        data = client.submit(pickle.loads, _pickled(shared), pure=False)
+    call = partial(_call_if_alike, versions(), function)
+    waiting = {client.submit(call, data, task, pure=False): task for task in tasks}
     try:
         for future in distributed.as_completed(waiting, loop=client.loop):
             result = future.result()
@@ -99,13 +106,36 @@ def _on_cluster(
         client.cancel([data, *waiting])
 
 
+def _call_if_alike(
+    expected: dict[str, str], function: Callable[[Shared, Task], Result], shared: Shared, task: Task
+) -> Result:
+    """Results record our versions, so a worker with others may not contribute to them."""
+    for name, version in versions().items():
+        if version != expected[name]:
+            raise EhrlakeError(
+                f"A worker has {name} {version}, and this machine has {expected[name]}. "
+                "Start the workers from the same environment."
+            )
+    return function(shared, task)
+
+
+def _pickled(shared: Any) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(shared))
+    except (pickle.PicklingError, TypeError) as error:
+        raise EhrlakeError(
+            f"Your model or imputer cannot be sent to other processes ({error}). "
+            "Run with --jobs 1, and without --scheduler."
+        ) from None
+
+
 def _on_processes(
     jobs: int, function: Callable[[Shared, Task], Result], shared: Shared, tasks: Sequence[Task]
 ) -> Iterator[tuple[Task, Result]]:
     pool = ProcessPoolExecutor(
         jobs,
         initializer=_start_worker,
-        initargs=(cloudpickle.dumps(shared), os.getpid()),
+        initargs=(_pickled(shared), os.getpid()),
         env=_ONE_THREAD,
     )
     with ExitStack() as stack:
@@ -124,6 +154,7 @@ def _on_processes(
 def _start_worker(payload: bytes, parent: int) -> None:
     global _shared_with_this_worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    sys.stdout = sys.stderr  # What a model prints is progress, not data.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     _shared_with_this_worker = pickle.loads(payload)
 

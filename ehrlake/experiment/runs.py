@@ -64,6 +64,18 @@ class Tally(NamedTuple):
     removed: int
 
 
+def removal_counts(before: Ints, after: Ints, selected: Mask) -> dict[str, int]:
+    """The counts of a `Tally`, from the size of each person's record before and after."""
+    return {
+        "persons": len(before),
+        "selected": int(selected.sum()),
+        "emptied": int(((before > 0) & (after == 0)).sum()),
+        "events": int(before.sum()),
+        "selected_events": int(before[selected].sum()),
+        "removed": int((before - after).sum()),
+    }
+
+
 class Outcome(NamedTuple):
     """What one task found."""
 

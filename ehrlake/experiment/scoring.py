@@ -11,7 +11,7 @@ from ehrlake.cohort import withhold
 from ehrlake.experiment.fitting import Fitted, Unfitted
 from ehrlake.experiment.records import Fold, Records
 from ehrlake.experiment.representation import Representation
-from ehrlake.experiment.runs import WITHHELD, Key, Outcome, Run, Tally
+from ehrlake.experiment.runs import WITHHELD, Key, Outcome, Run, Tally, removal_counts
 from ehrlake.experiment.tasks import Condition, Task
 from ehrlake.experiment.training import Experiment, Pipeline, train
 from ehrlake.seeds import derive
@@ -109,15 +109,5 @@ def _tallies(
     before, after = fold.source.whole.sizes, records.sizes
     selected = np.ones(len(before), dtype=bool) if records.selected is None else records.selected
     for split, rows in (("train", fold.train), ("test", fold.test)):
-        yield Tally(
-            mechanism,
-            rate,
-            replicate,
-            split,
-            persons=len(rows),
-            selected=int(selected[rows].sum()),
-            emptied=int(((before > 0) & (after == 0))[rows].sum()),
-            events=int(before[rows].sum()),
-            selected_events=int(before[rows][selected[rows]].sum()),
-            removed=int((before - after)[rows].sum()),
-        )
+        counts = removal_counts(before[rows], after[rows], selected[rows])
+        yield Tally(mechanism, rate, replicate, split, **counts)

@@ -160,7 +160,11 @@ def inject_events(
     check_rate(rate)
     check_mechanism(mechanism, persons, events, settings)
     if not _resolved(mechanism).needs_graph:
-        graph = None
+        if graph is not None:
+            raise EhrlakeError(
+                "This mechanism follows no graph. Leave out --graph, or choose one that removes "
+                "events in cascades, such as --mechanism graph."
+            )
     elif graph is None:
         trained = persons["person_id"].filter(training(persons))
         own = events.filter(places(events["person_id"], trained) >= 0)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -108,6 +109,28 @@ def test_a_saved_graph_answers_by_code_and_drives_injection(sequence_cohort, tmp
         for graph in (None, tmp_path / "graph.csv", edges.slice(0, 1))
     ]
     assert thin[0] == thin[1] != thin[2]
+
+
+def test_a_graph_is_neither_ignored_nor_written_over_its_cohort(sequence_cohort, tmp_path):
+    edges = ehrlake.graph(sequence_cohort)
+    with pytest.raises(ehrlake.EhrlakeError, match="follows no graph"):
+        ehrlake.inject(sequence_cohort, tmp_path / "thin", mechanism="mcar", rate=0.5, graph=edges)
+    copy = shutil.copytree(sequence_cohort.path, tmp_path / "copy")
+    with pytest.raises(ehrlake.EhrlakeError, match="part of the cohort"):
+        ehrlake.graph(copy, copy / "events.parquet")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["mimic3_demo", "mimic4_demo"])
+def test_the_mimic_demos_can_be_degraded_but_have_too_few_cases(public_data, tmp_path, name):
+    ehrlake.ingest(public_data / name, tmp_path / "lake")
+    cohort = ehrlake.extract(tmp_path / "lake", "next-heart-failure", tmp_path / "cohort")
+    edges = ehrlake.graph(cohort)
+    thin = ehrlake.inject(cohort, tmp_path / "thin", mechanism="graph", rate=0.4, graph=edges)
+    tokens = [pc.count(each.events()["token"]).as_py() for each in (thin, cohort)]
+    assert tokens[0] / tokens[1] == pytest.approx(0.6, abs=0.01)
+    with pytest.raises(ehrlake.EhrlakeError, match="too few cases"):
+        ehrlake.evaluate(cohort, tmp_path / "results")
 
 
 @pytest.mark.slow

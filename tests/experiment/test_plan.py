@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.experiment.evaluation import checked
@@ -54,6 +55,9 @@ def test_a_gap_always_runs_its_baseline(sequence_cohort):
         ({"mechanisms": ["graph"]}, "Unknown mechanism for a table"),
         ({"mechanisms": ["mcar"], "rates": [40]}, "less than or equal to 1"),
         ({"rates": [0.4]}, "--rate needs a mechanism"),
+        ({"emptied": "drop"}, "--emptied needs a mechanism"),
+        ({"models": ["logistic"], "imputers": ["none"]}, "logistic cannot take nulls"),
+        ({"mechanisms": ["mcar"], "rates": [0], "repairs": ["augment"]}, "--rate above 0"),
         ({"repairs": ["augment"]}, "needs a mechanism"),
         ({"models": ["pdps"]}, "needs an embedding"),
         ({"representation": "counts"}, "a table has no events"),
@@ -79,3 +83,33 @@ def test_a_study_never_loads_code(tmp_path, monkeypatch):
     with pytest.raises(EhrlakeError, match="never loads code"):
         checked(replace(table(), study=study), OwnMethods())
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    frame = made_table().to_pandas()
+    return LogisticRegression().fit(frame[["echo"]], frame.y)
+
+
+def test_a_fitted_model_is_refused_where_its_scores_would_mislead(fitted, sequence_cohort):
+    with pytest.raises(EhrlakeError, match="on the training persons too"):
+        evaluation(table(), models=[fitted], folds=3)
+    with pytest.raises(EhrlakeError, match="dimensions of an embedding"):
+        evaluation(sequence_cohort, models=[fitted])
+    with pytest.raises(EhrlakeError, match="not among the features: echo"):
+        evaluation(table(made_table().drop_columns("echo")), models=[fitted])
+
+
+def test_a_fitted_model_beside_others_meets_degraded_test_persons(fitted):
+    planned = evaluation(table(), models=[fitted, "boosting"], mechanisms=["mcar"])
+    assert planned.plan.grid["mcar"].scenarios == ("both", "test", "train")
+    assert "If it has seen the test persons" in planned.cohort.notes[-1]
+
+
+def test_a_model_that_hides_its_parameters_is_named():
+    class Deep(LogisticRegression):
+        def __init__(self, depth=3):
+            pass
+
+    with pytest.raises(EhrlakeError, match="Deep cannot list its parameters"):
+        evaluation(table(), models=[Deep])

@@ -1,12 +1,15 @@
 import os
 import signal
 import socket
+import threading
 
 import pytest
 
 from ehrlake.errors import EhrlakeError
+from ehrlake.experiment import runner
 from ehrlake.experiment.runner import Runner, cluster
 from ehrlake.experiment.store import Store
+from ehrlake.folders import versions
 from tests.experiment.running import evaluated, probabilities
 
 GRID = {"mechanisms": ["mnar"], "rates": [0.4], "replicates": 2, "models": ["network", "pdps"]}
@@ -24,6 +27,21 @@ def test_two_jobs_give_the_results_of_one(sequence_cohort, local):
 def test_a_dead_worker_is_explained():
     with pytest.raises(EhrlakeError, match="fewer --jobs"):
         list(Runner(2).map(lambda shared, task: os._exit(1), None, [1, 2]))
+
+
+def test_what_cannot_be_sent_to_workers_is_explained():
+    with pytest.raises(EhrlakeError, match="--jobs 1"):
+        list(Runner(2).map(max, threading.Lock(), [1, 2]))
+
+
+@pytest.mark.slow
+def test_a_worker_with_other_libraries_is_refused(monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setattr(runner, "versions", lambda: versions() | {"numpy": "0.1"})
+    settings = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with Client(**settings) as client, pytest.raises(EhrlakeError, match=r"this machine has 0\.1"):
+        list(Runner(client=client).map(max, 0, [1]))
 
 
 @pytest.mark.slow

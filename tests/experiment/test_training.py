@@ -4,10 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
+from ehrlake.cohort import table_cohort
 from ehrlake.errors import EhrlakeError
 from ehrlake.experiment.recalibration import fit_recalibration
 from ehrlake.models import MODELS, Model, Predictor
@@ -158,9 +160,49 @@ def test_a_replicate_that_cannot_be_fitted_is_kept_as_failed(sequence_cohort):
     ]  # fmt: skip
 
 
-def test_a_model_that_fits_with_no_imputer_asked_for_is_an_error():
-    with pytest.raises(EhrlakeError, match="cannot take nulls"):
-        evaluated(table(), models=["logistic"], imputers=["none"])
+def failing(error, above):
+    """A model that raises `error` if the share of its cells that are null is `above` this."""
+
+    class Frail(HistGradientBoostingClassifier):
+        def fit(self, x, y):
+            if x.isna().to_numpy().mean() > above:
+                raise error
+            return super().fit(x, y)
+
+    return Frail(max_iter=2)
+
+
+def test_your_model_failing_on_degraded_records_is_a_result_and_otherwise_an_error():
+    settings = {"mechanisms": ["mcar"], "rates": [0.9], "replicates": 1, "imputers": ["none"]}
+    result = evaluated(table(), models=[failing(ValueError("17 rows"), 0.3)], **settings)
+    assert only(result, rate=0).status == "fitted"
+    assert only(result, scenario="train").note == "Fitting failed with ValueError."
+    for error, above in ((ValueError("no"), 0), (KeyError("no"), 0.3)):
+        with pytest.raises(
+            EhrlakeError, match=f"failed while fitting, with {type(error).__name__}"
+        ):
+            evaluated(table(), models=[failing(error, above)], **settings)
+
+
+def test_group_columns_keep_their_cells_under_any_name(seen):
+    source = made_table().append_column("age", [np.arange(600) % 70 + 20])
+    cohort = table_cohort(source, name="made", label="y", id="id", groups=["site", "age"])
+    settings = {"mechanisms": ["mar"], "rates": [0.5], "replicates": 1, "imputers": ["none"]}
+    result = evaluated(cohort, groups=["age*site"], **settings)
+    assert result.cohort.study.evaluate.groups == ("age_band*site",)
+    gaps = dict(zip(seen[1].columns, np.isnan(seen[1].x).any(axis=0), strict=True))
+    assert {name for name in gaps if gaps[name]} == {"signal", "noise", "echo"}
+
+
+def test_under_folds_each_person_is_degraded_and_tallied_once(sequence_cohort):
+    settings = {"mechanisms": ["random"], "rates": [0.9], "replicates": 1, "models": ["lasso"]}
+    result = evaluated(
+        sequence_cohort, representation="counts", folds=2, emptied="drop", **settings
+    )
+    (tally,) = [each for each in result.tallies if each.split == "test"]
+    assert tally.persons == len(sequence_cohort.persons)
+    assert tally.removed == pytest.approx(0.9 * tally.events, abs=2)
+    assert np.isnan(only(result, scenario="both").probability).sum() == tally.emptied > 0
 
 
 def test_a_fitted_model_is_only_scored():
@@ -173,6 +215,8 @@ def test_a_fitted_model_is_only_scored():
         only(result, imputer="median", test_rate=0).probability,
         model.predict_proba(frame[["echo"]].iloc[result.scored])[:, 1],
     )
+    with pytest.raises(EhrlakeError, match=r"No model could be fitted.*not trained again"):
+        evaluated(table(), models=[model], oversample="yes")
 
 
 def test_repairs_recover_what_a_model_of_whole_records_loses():
