@@ -157,12 +157,12 @@ def _sweep(
     if is_gap:
         rates.add(simulate.rich_rate)
     usual = () if only_scored else ("both",) if is_gap else ("train", "both")
-    scenarios: set[str] = set(simulate.scenarios or (*usual, *["test"] * any_scored))
+    scenarios: set[str] = set(simulate.scenarios or usual)
     if "shift" in scenarios:
         scenarios = set(get_args(Scenario))
-    if simulate.repairs:
-        if rates == {0}:
-            raise EhrlakeError("A repair needs something to repair. Add a --rate above 0.")
+    if simulate.repairs and rates == {0}:
+        raise EhrlakeError("A repair needs something to repair. Add a --rate above 0.")
+    if simulate.repairs or (any_scored and not simulate.scenarios):
         scenarios.add("test")
     if only_scored and scenarios != {"test"}:
         raise EhrlakeError(
