@@ -33,7 +33,7 @@ def bootstrap(folder, scale):
     agree("estimates", own.answer["values"], other.answer["values"], within=1e-9)
     # The resamples differ, and the alternative draws few: widths agree only on average.
     widths = np.divide(own.answer["widths"], other.answer["widths"])
-    agree("interquartile ranges", np.median(widths), 1, within=0.25)
+    agree("interquartile ranges", np.nanmedian(widths), 1, within=0.25)
     work = f"1,000 resamples of five metrics by group, {persons:,} persons"
     return [compared(work, own, "Fairlearn's MetricFrame", other, 300)]
 

@@ -31,7 +31,8 @@ def command(*words, folder, fresh=()):
     for name in fresh:
         shutil.rmtree(folder / name, ignore_errors=True)
         (folder / name).unlink(missing_ok=True)
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    # An installed package has its bytecode, so no run should pay for compiling it.
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
     log = folder / "last.log"
     with log.open("wb") as output:
         started = time.perf_counter()
