@@ -18,7 +18,7 @@ from ehrlake.errors import EhrlakeError
 
 _LIBRARIES = (
     "duckdb", "gensim", "imbalanced-learn", "numba", "numpy", "polars", "pyarrow",
-    "scikit-learn", "scipy", "statsmodels",
+    "scikit-learn", "scipy",
 )  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from ehrlake.errors import EhrlakeError, unknown
 from ehrlake.experiment.analysis import analyse
 from ehrlake.experiment.evaluation import audit, checked, run
 from ehrlake.experiment.methods import own_methods
+from ehrlake.experiment.plan import group_parts
 from ehrlake.experiment.runner import Runner, cluster
 from ehrlake.experiment.store import Store
 from ehrlake.folders import writing
@@ -131,7 +132,7 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
         raise EhrlakeError(
             f"--label is for a plain table in one file, not for {data}. A cohort has its own label."
         )
-    groups = [part.strip() for group in study.evaluate.groups for part in group.split("*")]
+    groups = group_parts(study.evaluate.groups)
     with progress.step("Reading the table"):
         return table_cohort(
             read_table(data, reading, text=[columns["id"] or "person_id"]),

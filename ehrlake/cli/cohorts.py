@@ -9,6 +9,7 @@ import ehrlake
 from ehrlake.cli import options as shared
 from ehrlake.cli.options import option
 from ehrlake.cli.rendering import say, show
+from ehrlake.errors import EhrlakeError
 
 _STRONGEST_EDGES = 20
 
@@ -50,8 +51,8 @@ def extract(
         resources=Resources(threads, memory_limit),
     )
     if len(cohort.matches):
-        show(cohort.matches, "What each concept set matched")
-    show(cohort.attrition, "Attrition")
+        show(cohort.matches, "What each concept set matched", counts=True)
+    show(cohort.attrition, "Attrition", counts=True)
     say("\n".join(["", *cohort.notes, f"Wrote {cohort.size()} to {out}"]))
 
 
@@ -67,6 +68,10 @@ def graph(
     graph: shared.Graph = None,
 ) -> None:
     """Learn a cohort's knowledge graph, or ask what is related to a code."""
+    if graph and (out or not related):
+        raise EhrlakeError(
+            "--graph names a saved graph to ask. Give it with --related, without -o."
+        )
     edges = graph
     if out or not (related or candidates):
         edges = learnt = ehrlake.graph(cohort, out)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,9 +11,6 @@ from ehrlake.cli import options as shared
 from ehrlake.cli.options import option
 from ehrlake.cli.rendering import say, show
 from ehrlake.errors import EhrlakeError
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _MOST_ROWS_SHOWN = 1000
 
@@ -61,19 +58,8 @@ def ingest(
     )
     files, lines = report.summary()
     if len(files):
-        show(_with_grouped_digits(files))
+        show(files, counts=True)
     say("\n" * bool(len(files)) + "\n".join(lines))
-
-
-def _with_grouped_digits(table: "pa.Table") -> "pa.Table":
-    import pyarrow as pa
-
-    for place, field in enumerate(table.schema):
-        if pa.types.is_integer(field.type):
-            cells = [field.name, *(f"{count:,}" for count in table[place].to_pylist())]
-            name, *counts = (cell.rjust(max(map(len, cells))) for cell in cells)
-            table = table.set_column(place, name, pa.array(counts))
-    return table
 
 
 def sql(

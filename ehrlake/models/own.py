@@ -220,5 +220,5 @@ def _blamed(name: str, when: str) -> Iterator[None]:
         yield
     except EhrlakeError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise EhrlakeError(f"{name} failed {when}, with {described(error)}.") from error

@@ -91,7 +91,7 @@ _POLICIES: dict[str, Policy] = {
     "completeness": {
         **dict.fromkeys((*_BY_GROUP, "group"), LABEL),
         "n": Count(adds_up=_BY_GROUP),
-        "missing": Count("n", _BY_GROUP),
+        "missing": Count("n", _BY_GROUP, hides_zeros=True),
         "share": Share("missing", "n"),
         "share_bound": _SHARE_BOUND,
     },

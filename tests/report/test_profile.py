@@ -86,7 +86,7 @@ def test_small_groups_are_merged_and_small_remainders_are_not_given_away(profile
     by_race = tables["Persons with at least one record, by race"]
     assert by_race.column_names == ["Record", "Everyone", "White", "Black and smaller groups"]
     assert by_first(by_race)["Persons"] == ["400", "300", "100"]
-    assert by_first(by_race)["nearly_all"] == [">90%", ">90%", "100%"]
+    assert by_first(by_race)["nearly_all"] == [">90%", ">90%", "hidden"]
     assert tables["Persons with at least one record, by age"].column_names[2:] == ["40-54", "65+"]
     by_sex = by_first(tables["Persons with at least one record, by sex"])
     assert by_sex[MARKUP] == ["62%", "100%", "25%"]
