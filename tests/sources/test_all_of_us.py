@@ -163,3 +163,35 @@ def test_omop_files_with_like_columns_stay_omop(tmp_path):
         "drug_exposure.csv": "person_id,drug_exposure_start_datetime\n1,2020-01-20 10:00:00",
     }
     assert ingest(write_files(tmp_path / "omop", files), tmp_path / "lake").layout == "OMOP CDM"
+
+
+def test_the_data_explorer_s_names_are_beside_their_ids(lake, tmp_path):
+    own = {
+        "condition": "conditionOccurrence",
+        "drug": "ingredientOccurrence",
+        "measurement": "measurementOccurrence",
+        "zip_code_socioeconomic": "zipcodeSocioeconomic",
+    }
+    (tmp_path / "export").mkdir()
+    for name, text in EXPORTS.items():
+        frame = pd.read_csv(io.StringIO(dedent(text)), dtype=str, keep_default_na=False)
+        for column in frame.filter(regex="^(standard_|source_|unit_concept_name|gender$|race$)"):
+            frame[f"T_DISP_{column}"], frame[column] = frame[column], "12345"
+        frame = frame.rename(columns={"observation_datetime": "observation_datetime_utc"})
+        file = f"study_data_{own.get(name, name)}_000000000000.csv"
+        frame.to_csv(tmp_path / "export" / file, index=False)
+    explored = frame_lake(tmp_path / "export", tmp_path / "lake")
+    for table in ("person", "observation"):
+        assert rows(explored, f"FROM {table}") == rows(lake, f"FROM {table}")
+    assert cohort_of(explored).features.to_pydict() == cohort_of(lake).features.to_pydict()
+
+
+@pytest.mark.parametrize(("visit", "end"), [("11", (3,)), ("", (1, 10, 30))])
+def test_an_exported_visit_does_not_repeat_that_of_its_events(tmp_path, visit, end):
+    visits = f"""
+        id,person_id,standard_concept_name,visit_start_datetime,visit_end_datetime
+        {visit},1,9202,2020-01-01 00:00:00 UTC,2020-01-03 00:00:00 UTC
+    """
+    lake = lake_of(tmp_path, as_files({**EXPORTS, "visitOccurrence": visits}))
+    query = "SELECT visit_occurrence_id, visit_end_datetime FROM visit_occurrence"
+    assert rows(lake, query) == [(11, datetime(2020, 1, *end))]

@@ -239,13 +239,16 @@ def test_shards_of_any_name_and_labels_for_a_study(tmp_path):
             }
         ),
     }
-    lake = meds_lake(tmp_path, data((1, BORN, "MEDS_BIRTH"), (1, at(1), "HR", 70.0)), others)
+    lake = meds_lake(tmp_path, data((1, BORN, "MEDS_BIRTH"), (1, at(2), "HR", 70.0)), others)
     sql = """
-        SELECT subject_id AS person_id, prediction_time AS index_time, boolean_value AS label,
+        SELECT subject_id AS person_id, boolean_value AS label,
+            prediction_time + INTERVAL 1 MICROSECOND AS index_time,
             if(split = 'held_out', 'test', 'train') AS split
         FROM cohort"""
-    persons = extract(lake, load_study({"cohort": {"sql": sql}}), tmp_path / "cohort").persons
-    assert columns_of(persons, "person_id", "label", "split") == [(1, 1, "train"), (2, 0, "test")]
+    cohort = extract(lake, load_study({"cohort": {"sql": sql}}), tmp_path / "cohort")
+    labelled = columns_of(cohort.persons, "person_id", "label", "split")
+    assert labelled == [(1, 1, "train"), (2, 0, "test")]
+    assert cohort.events()["value"].to_pylist() == [70, 80]
 
 
 def test_a_frame_of_an_early_version(tmp_path):
@@ -260,3 +263,51 @@ def test_a_stray_code_list_does_not_make_omop_meds(tmp_path):
     (tmp_path / "data" / "person.csv").write_text("person_id,year_of_birth\n1,1970\n")
     (tmp_path / "data" / "codes.csv").write_text("code,description\n250,Diabetes\n")
     assert ingest(tmp_path / "data", tmp_path / "lake").layout == "OMOP CDM"
+
+
+def test_mimic_as_meds_etl_writes_it(tmp_path):
+    table = data(
+        (1, BORN, "MEDS_BIRTH"),
+        (1, BORN, "MIMIC_IV_Gender/F"),
+        (1, at(1), "MIMIC_IV_Admission/URGENT"),
+        (1, at(1), "MIMIC_IV_Race/BLACK/AFRICAN AMERICAN"),
+        (1, at(1), "MIMIC_IV_Insurance/Other"),
+        (1, at(2), "MIMIC_IV_LABITEM/50912", 1.5),
+        (1, at(2), "MIMIC_IV_ITEM/220045", 80.0),
+        (1, at(2), "MIMIC_IV_OMR/Height (Inches)", 50.0),
+        (1, at(2), "MIMIC_IV_Drug/Aspirin"),
+        (1, at(3), "ICD9CM/250.00"),
+        visit_id=[None, None, *[70] * 8],
+        end=[None, None, at(4), *[None] * 7],
+    )
+    lake = meds_lake(tmp_path, table)
+    cohort = cohort_of(lake)
+    assert columns_of(cohort.persons, "sex", "race", "insurance") == [
+        ("female", "Black", "private")
+    ]
+    names = ("creatinine_mean", "heart_rate_mean", "height_mean", "aspirin")
+    assert columns_of(cohort.features, *names) == [(1.5, 80, 127, 1)]
+    query = (
+        "SELECT visit_concept_id, visit_start_datetime, visit_end_datetime FROM visit_occurrence"
+    )
+    assert rows(lake, query) == [(9201, at(1), at(4))]
+
+
+def test_omop_as_meds_etl_writes_it(tmp_path):
+    table = data(
+        (1, BORN, "Race/2.06"),
+        (1, at(1), "Visit/IP"),
+        (1, at(2), "SNOMED/80146002"),
+        (1, at(2), "SNOMED/44054006"),
+        (1, at(2), "SNOMED/266919005"),
+        visit_id=[None, *[70] * 4],
+        table=["person", "visit", "procedure", "condition", "observation"],
+        end=[None, at(4), None, None, None],
+    )
+    lake = meds_lake(tmp_path, table)
+    assert rows(lake, "SELECT domain, code FROM event") == [
+        ("condition", "44054006"),
+        ("procedure", "80146002"),
+    ]
+    query = "SELECT race_concept_id, visit_end_datetime FROM person, visit_occurrence"
+    assert rows(lake, query) == [(8515, at(4))]

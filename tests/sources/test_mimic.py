@@ -258,3 +258,24 @@ def test_a_bad_row_is_named_or_set_aside(tmp_path):
     ingest(folder, tmp_path / "lake", skip_bad_rows=True)
     tables = Lake(tmp_path / "lake").tables
     assert (tables["measurement"], tables["rejects"]) == (1 + 3, 1)
+
+
+def test_the_provider_table_is_not_taken_for_omop_s(tmp_path):
+    lake = lake_of(tmp_path, {**IV, "hosp/provider.csv": "provider_id\nP003F3\nP005JG"})
+    assert lake.tables["person"] == 2
+    assert not lake.tables.get("provider")
+
+
+@pytest.mark.parametrize(("payer", "other"), [("Medicaid", "private"), ("Self-pay", "unknown")])
+def test_other_insurance_is_private_only_before_version_3(tmp_path, payer, other):
+    admissions = f"""
+        subject_id,hadm_id,admittime,dischtime,insurance
+        1,11,2152-01-10 08:00:00,2152-01-15 16:00:00,Other
+        2,20,2151-01-10 08:00:00,2151-01-15 16:00:00,{payer}
+        2,21,2151-02-10 08:00:00,2151-02-15 16:00:00,
+    """
+    lake = lake_of(tmp_path, {**IV, "hosp/admissions.csv": admissions})
+    assert cohort_of(lake).persons["insurance"][0].as_py() == other
+    assert rows(lake, "SELECT payer_source_value FROM payer_plan_period WHERE person_id = 1") == [
+        ("Other",)
+    ]

@@ -80,9 +80,10 @@ def test_a_study_finds_its_label_groups_and_features(lake):
     ]
 
 
-def test_an_older_export_with_years_and_procedure_dates(tmp_path):
+def test_an_older_export_with_years_and_dates(tmp_path):
     older = {
         "payer_transitions.csv": "PATIENT,START_YEAR,END_YEAR,PAYER\naa-1,2015,2019,p-1",
+        "encounters.csv": "ID,DATE,PATIENT,CODE\ne-1,2020-01-20,aa-1,162673000",
         "procedures.csv": "DATE,PATIENT,ENCOUNTER,CODE\n2020-01-20T10:00:00Z,aa-1,e-1,80146002",
     }
     lake = lake_of(tmp_path, {**FILES, **older})
@@ -92,6 +93,7 @@ def test_an_older_export_with_years_and_procedure_dates(tmp_path):
     assert rows(lake, query) == [(date(2015, 1, 1), date(2019, 12, 31), "Medicaid")]
     query = "SELECT code, time FROM event WHERE domain = 'procedure'"
     assert rows(lake, query) == [("80146002", datetime(2020, 1, 20, 10))]
+    assert rows(lake, "SELECT visit_start_date FROM visit_occurrence") == [(date(2020, 1, 20),)]
 
 
 def test_values_saved_with_decimal_commas(tmp_path):
@@ -102,3 +104,13 @@ def test_values_saved_with_decimal_commas(tmp_path):
     """
     lake = lake_of(tmp_path, {**FILES, "observations.csv": observations})
     assert rows(lake, "SELECT value_as_number FROM measurement") == [(80.5,)]
+
+
+def test_a_complication_is_diabetes_and_a_manual_count_is_its_lab(tmp_path):
+    files = {
+        "conditions.csv": "START,PATIENT,CODE\n2020-01-20,aa-1,97331000119101",
+        "observations.csv": "DATE,PATIENT,CODE,VALUE,UNITS\n2020-01-20,aa-1,737-7,30,%",
+    }
+    cohort = cohort_of(lake_of(tmp_path, {**FILES, **files}))
+    labels, means = cohort.persons["label"], cohort.features["lymphocytes_mean"]
+    assert sorted(zip(labels.to_pylist(), means.to_pylist(), strict=True)) == [(0, None), (1, 30)]

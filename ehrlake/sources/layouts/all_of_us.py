@@ -9,11 +9,16 @@ _NAMES = (
 )
 
 
-def _events(name: str, time: str, more: str = "", *aliases: str) -> SourceTable:
+def _shown(names: str) -> str:
+    """The Data Explorer puts a concept id in these columns, and their text in one beside each."""
+    return " ".join(f"t_disp_{name}" for name in names.split())
+
+
+def _events(name: str, time: str, more: str, *aliases: str) -> SourceTable:
     schema = columns(
         f"person_id:integer {name}_concept_id:integer {time}:datetime {name}_source_value "
         f"{name}_source_concept_id:integer {name}_type_concept_id:integer "
-        f"visit_occurrence_id:integer {_NAMES} {more}"
+        f"visit_occurrence_id:integer {_NAMES} {_shown(_NAMES)} {more}"
     )
     return SourceTable(
         name,
@@ -28,9 +33,17 @@ def _events(name: str, time: str, more: str = "", *aliases: str) -> SourceTable:
 
 _VALUE = (
     "value_as_number:number value_as_concept_id:integer value_as_concept_name value_source_value "
-    "unit_concept_id:integer unit_concept_name unit_source_value"
+    "unit_concept_id:integer unit_concept_name unit_source_value "
+    + _shown("value_as_concept_name unit_concept_name")
 )
-_STEPS = ("named_event", "identified_event", "residence", "coded_event")
+_STEPS = (
+    "named_person",
+    "exported_event",
+    "named_event",
+    "identified_event",
+    "residence",
+    "coded_event",
+)
 
 ALL_OF_US = Layout(
     "all_of_us",
@@ -41,7 +54,8 @@ ALL_OF_US = Layout(
             columns(
                 "person_id:integer date_of_birth:datetime gender_concept_id:integer gender "
                 "race_concept_id:integer race ethnicity_concept_id:integer ethnicity "
-                "sex_at_birth_concept_id:integer sex_at_birth"
+                "sex_at_birth_concept_id:integer sex_at_birth "
+                + _shown("gender race ethnicity sex_at_birth")
             ),
             required=("person_id", "date_of_birth"),
             filled=("person_id",),
@@ -58,14 +72,34 @@ ALL_OF_US = Layout(
             "drug_exposure_start_datetime",
             "drug_exposure_end_datetime:datetime",
             "drug_exposure",
+            "ingredient_occurrence",
         ),
         _events("procedure", "procedure_datetime", "", "procedure_occurrence"),
         _events(
             "measurement",
             "measurement_datetime",
             f"{_VALUE} operator_concept_id:integer range_low:number range_high:number",
+            "measurement_occurrence",
         ),
-        _events("observation", "observation_datetime", f"{_VALUE} value_as_string"),
+        _events(
+            "observation",
+            "observation_datetime",
+            f"{_VALUE} value_as_string",
+            "observation_occurrence",
+        ),
+        SourceTable(
+            "visit_occurrence",
+            columns(
+                "visit_occurrence_id:integer person_id:integer visit_concept_id:integer "
+                "visit_start_datetime:datetime visit_end_datetime:datetime visit_source_value "
+                "standard_concept_name"
+            ),
+            required=("person_id", "visit_start_datetime"),
+            filled=("person_id",),
+            renamed={"id": "visit_occurrence_id"},
+            marks=("standard_concept_name",),
+            foreign=("visit_start_date",),
+        ),
         SourceTable(
             "zip_code_socioeconomic",
             columns(
@@ -76,7 +110,10 @@ ALL_OF_US = Layout(
             ),
             required=("person_id",),
             filled=("person_id",),
-            renamed={"zip3_as_string": "zip_code"},
+            renamed={
+                "zip3_as_string": "zip_code",
+                "observation_datetime_utc": "observation_datetime",
+            },
             marks=("zip_code", "median_income", "deprivation_index"),
         ),
     ),

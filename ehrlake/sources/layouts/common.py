@@ -4,6 +4,9 @@ import pyarrow as pa
 
 PERSON = "sources/coded/person"
 """Maps a layout's step `stated_person`."""
+OTHER_PAYER = "sources/coded/other_payer"
+PAYERS = ("sources/coded/payer_plan_period", "sources/coded/concept")
+"""Map a layout's step `stated_payer`, with the step OTHER_PAYER."""
 WHOLE_EVENT = "sources/coded/whole_event"
 EVENTS = tuple(
     f"sources/coded/{table}"

@@ -3,11 +3,20 @@
 import pyarrow as pa
 
 from ehrlake.sources.layout import Layout, SourceTable, columns
-from ehrlake.sources.layouts.common import EVENTS, PERSON, WHOLE_EVENT, stated_concepts
+from ehrlake.sources.layouts.common import (
+    EVENTS,
+    OTHER_PAYER,
+    PAYERS,
+    PERSON,
+    WHOLE_EVENT,
+    stated_concepts,
+)
 
 _BEFORE_0_3 = {"patient_id": "subject_id"}
 # The standard leaves the types of further columns open, so these are read as text.
-_EXTENSIONS = "unit visit_id hadm_id visit_occurrence_id interpretation domain race insurance"
+_EXTENSIONS = (
+    "unit visit_id hadm_id visit_occurrence_id interpretation domain race insurance table end"
+)
 _KEYS = ("sources/meds/used_code", "sources/meds/code_meaning", "sources/meds/visit_key")
 # SNOMED has codes of every domain.
 _VOCABULARIES = {
@@ -59,8 +68,15 @@ MEDS = Layout(
             renamed=_BEFORE_0_3,
         ),
     ),
-    steps=(*_KEYS, "sources/meds/coded_event", WHOLE_EVENT, "sources/meds/stated_person"),
-    small=_KEYS,
-    shared=(PERSON, *EVENTS),
+    steps=(
+        *_KEYS,
+        "sources/meds/coded_event",
+        WHOLE_EVENT,
+        "sources/meds/stated_person",
+        "sources/meds/stated_payer",
+        OTHER_PAYER,
+    ),
+    small=(*_KEYS, "sources/meds/stated_payer"),
+    shared=(PERSON, *PAYERS, *EVENTS),
     lookups=_lookups,
 )

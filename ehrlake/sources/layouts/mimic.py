@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ehrlake.sources.layout import Layout, SourceTable, columns
-from ehrlake.sources.layouts.common import PERSON, stated_concepts
+from ehrlake.sources.layouts.common import OTHER_PAYER, PAYERS, PERSON, stated_concepts
 
 _STAY = "subject_id:integer hadm_id:integer"
 _RESULT = "itemid:integer charttime:datetime value valuenum:number valueuom"
 _KEYS = ("sources/mimic/stay", "sources/mimic/item")
 _MAPPED = (
     "concept", "condition_occurrence", "death", "drug_exposure", "measurement",
-    "payer_plan_period", "procedure_occurrence", "visit_occurrence",
+    "procedure_occurrence", "visit_occurrence",
 )  # fmt: skip
 
 
@@ -67,9 +67,15 @@ def _layout(name: str, title: str, *tables: SourceTable) -> Layout:
         name,
         title,
         tables,
-        steps=(*_KEYS, *own, "sources/mimic/stated_person"),
+        steps=(
+            *_KEYS,
+            *own,
+            "sources/mimic/stated_person",
+            "sources/mimic/stated_payer",
+            OTHER_PAYER,
+        ),
         small=_KEYS,
-        shared=(PERSON, *(f"sources/mimic/{table}" for table in _MAPPED)),
+        shared=(PERSON, *PAYERS, *(f"sources/mimic/{table}" for table in _MAPPED)),
         lookups=stated_concepts,
     )
 
@@ -95,6 +101,8 @@ MIMIC_IV = _layout(
     "mimic4",
     "MIMIC-IV",
     *_common_tables("", {}),
+    # Declared so that it is not taken for OMOP's table of this name, whose ids are numbers.
+    _table("provider", "provider_id", "", "provider_id", accessory=True),
     _table(
         "patients",
         "subject_id:integer gender anchor_age:integer anchor_year:integer dod:date",

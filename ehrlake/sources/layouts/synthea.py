@@ -11,6 +11,7 @@ def _events(name: str, time: str, more: str, **options: Any) -> SourceTable:
     return SourceTable(name, schema, ("patient", time, "code"), ("patient",), **options)
 
 
+# Older versions call the start of an encounter or a procedure its date.
 SYNTHEA = Layout(
     "synthea",
     "Synthea CSV",
@@ -26,9 +27,9 @@ SYNTHEA = Layout(
             columns("id start:datetime stop:datetime patient encounterclass"),
             required=("id", "patient", "start"),
             filled=("id", "patient"),
+            renamed={"date": "start"},
         ),
         _events("conditions", "start", "stop:datetime system"),
-        # Older versions call the start of a procedure its date.
         _events("procedures", "start", "stop:datetime system", renamed={"date": "start"}),
         _events("medications", "start", "stop:datetime"),
         _events(

@@ -10,9 +10,9 @@ named (concept_id, name, domain, vocabulary, code) AS (
     SELECT concept_id, standard_concept_name, domain, standard_in, standard_code FROM used
     UNION SELECT source_concept_id, source_concept_name, domain, source_in, source_code FROM used
     UNION SELECT value_as_concept_id, value_as_concept_name, 'meas Value', NULL, NULL FROM used
-    UNION SELECT gender_concept_id, gender, 'gender', NULL, NULL FROM source.person
-    UNION SELECT race_concept_id, race, 'race', NULL, NULL FROM source.person
-    UNION SELECT ethnicity_concept_id, ethnicity, 'ethnicity', NULL, NULL FROM source.person
+    UNION SELECT gender_concept_id, gender, 'gender', NULL, NULL FROM named_person
+    UNION SELECT race_concept_id, race, 'race', NULL, NULL FROM named_person
+    UNION SELECT ethnicity_concept_id, ethnicity, 'ethnicity', NULL, NULL FROM named_person
 )
 SELECT
     concept_id,

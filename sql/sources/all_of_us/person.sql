@@ -10,10 +10,10 @@ SELECT DISTINCT
     date_of_birth AS birth_datetime,
     coalesce(race_concept_id, 0) AS race_concept_id,
     coalesce(ethnicity_concept_id, 0) AS ethnicity_concept_id,
-    coalesce(gender, if(person.gender_concept_id IS NULL, sex_at_birth, NULL))
+    coalesce(gender, if(named_person.gender_concept_id IS NULL, sex_at_birth, NULL))
         AS gender_source_value,
     race AS race_source_value,
     ethnicity AS ethnicity_source_value,
     sex_at_birth_concept_id,
     sex_at_birth AS sex_at_birth_source_value
-FROM source.person
+FROM named_person

@@ -1,12 +1,12 @@
 -- One row per code in the data, with what it stands for. MEDS fixes only the codes of birth and
--- death. The rest is convention, tried in this order: the shapes that the MIMIC-IV ETL has used;
+-- death. The rest is convention, tried in this order: the shapes that MIMIC-IV's ETLs have used;
 -- VOCABULARY//code or VOCABULARY/code; the code's one parent; the code itself.
 WITH parted AS (
     SELECT
         *,
         -- START and RESULT come second in some versions and are absent in others.
         string_split(regexp_replace(code, '^([A-Z]+)//(START|RESULT)//', '\1//'), '//') AS part,
-        regexp_extract(code, '^[^/]*') AS head,
+        regexp_extract(code, '^(?:MIMIC_IV_)?([^/]*)', 1) AS head,
         regexp_extract(code, '^[^/]*//?(.*)', 1) AS rest,
         -- The end of something, the drawing of a specimen or a dose not given is no second event.
         NOT has_domain AND (
@@ -15,7 +15,7 @@ WITH parted AS (
             OR regexp_matches(code, '^MEDICATION//(START//)?UNK(//|$)')
         ) AS is_aside
     FROM used_code
-    LEFT JOIN body_size ON result_name = code
+    LEFT JOIN body_size ON result_name = replace(code, 'MIMIC_IV_OMR/', '')
 ),
 identified AS (
     SELECT
@@ -30,6 +30,10 @@ identified AS (
             -- Only MIMIC-IV's ranges: another hospital's LAB//211 is not MIMIC's heart rate.
             WHEN regexp_matches(code, '^(LAB|LAB//RESULT|ICU_CHART)//(5\d{4}|2[23]\d{4})//')
                 THEN ['MIMIC item', part[2]]
+            WHEN code ^@ 'MIMIC_IV_LABITEM/'
+                OR (valued AND regexp_matches(code, '^MIMIC_IV_ITEM/\d+$'))
+                THEN ['MIMIC item', rest]
+            WHEN code ^@ 'MIMIC_IV_Drug/' THEN ['MIMIC drug', rest]
             WHEN loinc IS NOT NULL THEN ['LOINC', loinc]
             WHEN regexp_matches(code, '^MEDICATION//(START//.|.+//.)') THEN ['MIMIC drug', part[2]]
             WHEN head IN (SELECT vocabulary FROM known_vocabulary) AND rest <> ''
@@ -43,7 +47,8 @@ identified AS (
             WHEN head = 'MEDS_DEATH' OR code = 'SNOMED/419620001' THEN 'death'
             WHEN upper(head) IN ('GENDER', 'SEX') THEN 'sex'
             WHEN upper(head) IN ('RACE', 'ETHNICITY', 'INSURANCE') THEN lower(head)
-            WHEN upper(head) IN ('HOSPITAL_ADMISSION', 'ADMISSION') THEN 'admission'
+            WHEN upper(head) IN ('HOSPITAL_ADMISSION', 'ADMISSION')
+                OR code IN ('Visit/IP', 'Visit/ERIP') THEN 'admission'
             WHEN upper(head) IN ('HOSPITAL_DISCHARGE', 'DISCHARGE') THEN 'discharge'
         END AS fact
     FROM parted
@@ -51,12 +56,13 @@ identified AS (
 SELECT
     code,
     fact,
-    -- Race/1 to Race/5 are codes of OMOP's race vocabulary.
-    if(
-        regexp_matches(code, '^Race//?[1-5]$'),
-        ['American Indian', 'Asian', 'Black', 'Native Hawaiian', 'White'][try_cast(rest AS INT)],
-        nullif(rest, '')
-    ) AS stated,
+    -- In OMOP's race vocabulary, 1 to 5 are the large groups, and 2.06 is a part of 2.
+    CASE
+        WHEN regexp_matches(code, '^Race//?5\.0[23]$') THEN 'Middle Eastern or North African'
+        WHEN regexp_matches(code, '^Race//?[1-5](\.\d\d)?$')
+            THEN ['American Indian', 'Asian', 'Black', 'Native Hawaiian', 'White'][rest[1]::INT]
+        ELSE nullif(rest, '')
+    END AS stated,
     CASE
         WHEN fact IS NOT NULL OR is_aside THEN 'observation'
         WHEN upper(head) IN ('DIAGNOSIS', 'CONDITION') THEN 'condition'

@@ -1,15 +1,21 @@
 -- One row per row of the data, with the meaning of its code. A row's own domain and unit come first.
+-- meds_etl names the OMOP table that a row came from, which tells what a SNOMED code stands for.
 SELECT
     data.subject_id AS person_id,
     visit_key.visit_occurrence_id,
     time,
+    try_cast("end" AS TIMESTAMP) AS stop,
     fact,
     coalesce(stated, text_value) AS stated,
-    if(
-        lower(data.domain) IN ('condition', 'drug', 'procedure', 'measurement'),
-        lower(data.domain),
-        meaning.domain
-    ) AS domain,
+    CASE
+        WHEN lower(data.domain) IN ('condition', 'drug', 'procedure', 'measurement')
+            THEN lower(data.domain)
+        WHEN "table" IN ('condition', 'procedure', 'measurement') THEN "table"
+        WHEN "table" = 'drug_exposure' THEN 'drug'
+        WHEN "table" IN ('observation', 'device_exposure', 'note', 'visit', 'visit_detail')
+            THEN 'observation'
+        ELSE meaning.domain
+    END AS domain,
     concept_id,
     source_concept_id,
     concept_code AS source_value,

@@ -1,12 +1,15 @@
--- One row per visit id, from its admission to its discharge, else from its first event to its last.
--- An admission without a visit id is a visit too, until the subject's next discharge.
+-- One row per visit id, from its admission to its discharge or the admission's end, else from its
+-- first event to its last. An admission without a visit id is a visit too, until the subject's
+-- next discharge.
 WITH named AS (
     SELECT
         visit_occurrence_id,
         person_id,
         min(time) FILTER (fact = 'admission') AS admitted,
         coalesce(admitted, min(time)) AS started,
-        coalesce(max(time) FILTER (fact = 'discharge'), max(time)) AS ended
+        coalesce(
+            max(time) FILTER (fact = 'discharge'), max(stop) FILTER (fact = 'admission'), max(time)
+        ) AS ended
     FROM coded_event
     WHERE visit_occurrence_id IS NOT NULL
     GROUP BY visit_occurrence_id, person_id
