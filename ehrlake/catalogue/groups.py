@@ -26,15 +26,21 @@ _SEX_IDS = {8507: "male", 45880669: "male", 8532: "female", 45878463: "female"}
 _SEX_WORDS = {"male": r"^m$|\b(male|man)$", "female": r"^f$|\b(female|woman)$"}
 _RACE_IDS = {
     8527: "White", 8516: "Black", 8515: "Asian", 8657: _NATIVE, 8557: _PACIFIC,
-    38003615: _MIDDLE_EASTERN, 8552: UNKNOWN, 903096: UNKNOWN, 903079: UNKNOWN, 1177221: UNKNOWN,
+    # OMOP's narrower races, such as Chinese and Haitian, are numbered group by group.
+    **dict.fromkeys(range(38003572, 38003574), _NATIVE),
+    **dict.fromkeys(range(38003574, 38003598), "Asian"),
+    **dict.fromkeys(range(38003598, 38003610), "Black"),
+    **dict.fromkeys(range(38003610, 38003614), _PACIFIC),
+    38003614: "White", 38003615: _MIDDLE_EASTERN, 38003616: _MIDDLE_EASTERN,
+    **dict.fromkeys((8552, 903096, 903079, 1177221), UNKNOWN),
 }  # fmt: skip
 _HISPANIC_ID, _NOT_HISPANIC_ID = 38003563, 38003564
 _NOT_HISPANIC = r"\b(not|non|no) ?(of )?(hispanic|latin\w+)( or latin\w+)?"
 _HISPANIC = r"\b(hispanic|latin[oax]|mexican)\b"
 _RACE_WORDS = {
-    UNKNOWN: r"^(\d*|unk|na|n a|null|none|none indicated)$|unknown|declin|refus|unable|skip"
+    UNKNOWN: r"^(\d*|unk|na|n a|null|none)$|none ?indicated|unknown|declin|refus|unable|skip"
     r"|prefer not|not (specified|recorded|reported|stated|asked)|no (matching|information)",
-    _MULTIPLE: r"\bmulti|more than one|two or more|\bmixed\b",
+    _MULTIPLE: r"\bmulti|multpopulations|more than one|two or more|\bmixed\b",
     "Other": r"^other( race)?$|\b(non|not) ?white",
     "White": r"\b(white|caucasian)\b",
     _MIDDLE_EASTERN: r"middle east",
@@ -48,7 +54,7 @@ _PAYER_WORDS = {
     "government": r"medicare|medicaid|medi cal|(?<!non )government|tricare|champ(us|va)|veteran"
     r"|\b(va|s?chip|public|military|dual eligible|indian health)\b",
     "private": r"private|self ?pay|commercial|employer|uninsured|no insurance|blue (cross|shield)"
-    r"|aetna|anthem|cigna|humana|kaiser|united ?health|non government|\b(bcbs|hmo|ppo)\b|^other$",
+    r"|aetna|anthem|cigna|humana|kaiser|united ?health|non government|\b(bcbs|hmo|ppo)\b",
 }
 
 

@@ -94,6 +94,15 @@ def test_sex(given, sex):
         ((0, None, "PATIENT DECLINED TO ANSWER"), "unknown"),
         ((0, None, "?"), "unknown"),
         ((903096, None, "PMI_Skip"), "unknown"),
+        ((2100000001, "None Indicated", "AoUDRC_NoneIndicated"), "unknown"),
+        ((2000000008, None, "WhatRaceEthnicity_GeneralizedMultPopulations"), "More than one race"),
+        ((38003579, "Chinese", "ASIAN - CHINESE"), "Asian"),
+        ((38003597, "Madagascar", None), "Asian"),
+        ((38003598, None, None), "Black"),
+        ((38003609, "West Indian", None), "Black"),
+        ((38003614, "European", None), "White"),
+        ((0, None, "MULTI RACE ETHNICITY"), "More than one race"),
+        ((0, None, "UNKNOWN/NOT SPECIFIED"), "unknown"),
     ],
 )
 def test_race(given, race):
@@ -104,6 +113,7 @@ def test_insurance():
     payers = ["Humana Medicare Advantage", "NO_INSURANCE", "Self Pay", "Aetna", "Vail Mutual", None]
     groups = ["government", "private", "private", "private", "unknown", "unknown"]
     assert [insurance_of(payer) for payer in payers] == groups
+    assert insurance_of("Other") == "unknown"
 
 
 def test_age_bands():
