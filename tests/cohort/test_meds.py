@@ -13,7 +13,7 @@ from ehrlake.cohort import extract, table_cohort
 from ehrlake.cohort import meds as exporter
 from ehrlake.cohort.meds import export_meds
 from ehrlake.errors import EhrlakeError
-from ehrlake.lake import Lake
+from ehrlake.lake import Lake, engine
 from ehrlake.missingness import inject_events
 from ehrlake.sources import ingest
 from ehrlake.study import load_study
@@ -157,3 +157,23 @@ def test_what_cannot_be_exported_is_refused(cohort, tmp_path):
     table = table_cohort(pa.table({"x": range(40), "y": [0, 1] * 20}), name="t", label="y")
     with pytest.raises(EhrlakeError, match="no events"):
         export_meds(table, tmp_path / "out")
+
+
+def test_parents_are_spelled_as_in_omop():
+    parents = {
+        ("ICD9CM", "25000"): "ICD9CM/250.00",
+        ("ICD9CM", "E8490"): "ICD9CM/E849.0",
+        ("ICD9CM", "E849"): "ICD9CM/E849",
+        ("ICD9Proc", "0039"): "ICD9Proc/00.39",
+        ("ICD10CM", "E1165"): "ICD10CM/E11.65",
+        ("ICD10CM", "I50.9"): "ICD10CM/I50.9",
+        ("SNOMED", "44054006"): "SNOMED/44054006",
+    }
+    codes = [
+        {"code": 0, "vocabulary": vocabulary, "source_code": code, "name": "", "domain": ""}
+        for vocabulary, code in parents
+    ]
+    with engine.connect(None) as connection:
+        connection.register("codes", pa.Table.from_pylist(codes))
+        written = engine.run(connection, "export/meds_code")["parent"]
+    assert written.to_pylist() == list(parents.values())
