@@ -1,5 +1,7 @@
 """The command line: options in, one library call, rendering out."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -10,6 +12,8 @@ import typer
 from ehrlake import __version__
 from ehrlake.cli import cohorts, evaluation, lakes
 from ehrlake.errors import EhrlakeError
+
+_WITHOUT_PANDAS = {"synth", "ingest", "sql", "profile", "concepts", "extract", "export"}
 
 app = typer.Typer(
     help="How much do missing records hurt a prediction model, whom do they hurt, and what "
@@ -45,10 +49,28 @@ def _start(
     context.with_resource(progress.shown())
 
 
+class _NoPandas:
+    """Arrow and DuckDB import pandas, if they can, just to ask if a value has one of its types."""
+
+    def find_spec(self, fullname: str, path: object, target: object = None) -> None:
+        if fullname == "pandas":
+            raise ModuleNotFoundError(name=fullname)
+
+
+def _start_quickly(command: list[str]) -> None:
+    """Spare a short command about a third of a second."""
+    # The collector would go through the libraries' objects again and again, and twice at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    if _WITHOUT_PANDAS.intersection(command):
+        sys.meta_path.insert(0, _NoPandas())
+
+
 def main() -> None:
     """Run a command. A user's mistake ends with its message, and without a traceback."""
     # A batch system's request to stop gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _start_quickly(sys.argv[1:2])
     try:
         try:
             app(prog_name="ehrlake")

@@ -44,11 +44,13 @@ def select(connection: Connection, settings: CohortSettings, index: Index) -> Se
     define_history(connection, index.rule)
     persons = describe(connection, settings)
     horizon = settings.horizon if isinstance(settings.horizon, timedelta) else None
+    unobserved = "FROM observed WHERE last_observed IS NULL LIMIT 1"
     facts = engine.run(
         connection,
         "cohort/status",
         rule=index.rule,
         horizon=horizon,
+        reads_records=bool(horizon and connection.execute(unobserved).fetchall()),
         visit_end=settings.horizon == "visit_end",
         is_death=settings.outcome == DEATH,
     )

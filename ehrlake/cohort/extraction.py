@@ -1,5 +1,6 @@
 """From a lake and a study to a cohort's folder."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -61,15 +62,16 @@ def _select(
         readings.check_stated_units(connection, study)
     with progress.step("Selecting persons"):
         engine.create(connection, "cohort/demographics")
-        uses_visits = events or study.cohort.index
+        index = study.cohort.index
+        uses_visits = events or (index and index.rule.endswith("visit"))
         (engine.create if uses_visits else engine.create_view)(connection, "cohort/visit")
         engine.create(connection, "cohort/zip_record", question=ZIP_QUESTION)
-        for view in ("died", "visit_reach", "record_end"):
+        for view in ("died", "visit_reach", "observed", "recorded"):
             engine.create_view(connection, f"cohort/{view}")
         find_outcome(connection, study)
         engine.create_view(connection, "cohort/outcome_visit")
-        if study.cohort.index:
-            return select(connection, study.cohort, study.cohort.index)
+        if index:
+            return select(connection, study.cohort, index)
         return queried.select_rows(connection, own_rows, study.cohort)
 
 
@@ -91,7 +93,9 @@ def _assemble(
         writer = files.enter_context(folder.table_writer(out / FEATURES_FILE, schema))
         if events:
             append_events = files.enter_context(history.events_file(connection, out / EVENTS_FILE))
-        held = []
+        # Each block's features are written while the next block's are computed.
+        scribe = files.enter_context(ThreadPoolExecutor(1))
+        held, written = [], scribe.submit(lambda: None)
         with progress.step("Computing the features", persons.num_rows) as advance:
             for rows in history.blocks(connection, shelf, selection, len(counted)):
                 if events:
@@ -99,10 +103,12 @@ def _assemble(
                 table = features.compute(connection, persons[rows], codes, counted, study)
                 tally.add(connection, table)
                 table = table.select(schema.names)
-                writer.write_table(table)
+                written.result()
+                written = scribe.submit(writer.write_table, table)
                 if hold:
                     held.append(table)
                 advance(len(table))
+            written.result()
     described, matches = tally.columns(), tally.matches(connection)
     facts = engine.run(connection, "cohort/source_facts", made_up=SOURCE_NAME).to_pylist()[0]
     steps = [("Persons in the lake", facts["persons"]), *selection.steps]

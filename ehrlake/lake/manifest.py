@@ -33,7 +33,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Ingested:
-    """A file or frame whose rows are in the lake, known by the SHA-256 of its content."""
+    """A file or frame whose rows are in the lake, known by the XXH3-128 hash of its content."""
 
     name: str
     table: str

@@ -13,6 +13,7 @@ MISSING_MARKS = pa.array([
     "", "na", "n/a", "null", "\\n", "nan", "-nan", "nat", "none", "<na>", "#n/a", ".", "?",
     "(null)", "[null]", "inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#num!",
     "#value!", "#null!", "0000-00-00", "0000-00-00 00:00:00",
+    "292278994-08-17t07:12:55z",  # Java's last instant, which Synthea writes for no end.
 ])  # fmt: skip
 _EMPTY = pa.scalar("")
 _PROBED = 64

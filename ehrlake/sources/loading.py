@@ -5,7 +5,6 @@ parsed, typed and written as one Parquet file by another. Results are taken in t
 rows, so the lake and the first error do not depend on the number of threads.
 """
 
-import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +13,7 @@ from itertools import count
 from typing import Self
 
 import pyarrow as pa
+from xxhash import xxh3_128
 
 from ehrlake.lake.manifest import Part
 from ehrlake.lake.schema import REJECTS
@@ -148,7 +148,7 @@ def _batches(
     batch: deque[tuple[Load, Block]] = deque()
     size = 0
     for load in loads:
-        digest = hashlib.sha256()
+        digest = xxh3_128()
         for block in load.conformer.raw.blocks(digest.update):
             full = size >= most_bytes or len(batch) >= _BLOCKS_PER_BATCH
             if batch and (full or batch[0][0].table != load.table):

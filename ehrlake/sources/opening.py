@@ -1,7 +1,8 @@
 """Opening a source of any form, and knowing it again by its content."""
 
-import hashlib
 from collections.abc import Collection
+
+from xxhash import xxh3_64_hexdigest
 
 from ehrlake.sources.delimited import open_text
 from ehrlake.sources.files import Source
@@ -27,4 +28,4 @@ def open_source(
 def opening_digest(source: Source) -> str:
     """A digest of the first bytes. Where it is new, so is the source, without reading it all."""
     with source.open() as file:
-        return hashlib.sha256(file.read(2**16)).hexdigest()[:16]
+        return xxh3_64_hexdigest(file.read(2**16))

@@ -1,12 +1,12 @@
 """Any source as a header and blocks of rows, before types are applied."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import pyarrow as pa
+from xxhash import xxh3_128
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.sources.files import Source
@@ -77,8 +77,8 @@ class RawTable:
         return (block.parse() for block in self.blocks(lambda _: None))
 
     def digest(self) -> str:
-        """The SHA-256 of the decompressed content."""
-        digest = hashlib.sha256()
+        """The XXH3-128 hash of the decompressed content."""
+        digest = xxh3_128()
         for _ in self.blocks(digest.update):
             pass
         return digest.hexdigest()

@@ -59,10 +59,23 @@ def recognise(sources: Sequence[Source], options: ReadOptions) -> list[Recognise
         key=lambda layout: (votes[layout], _columns_met(layout, examined)),
         default=OMOP,
     )
-    return [
+    chosen = [
         _choose(source, raw, candidates, layout)
         for source, (raw, candidates) in zip(sources, examined, strict=True)
     ]
+    return list(_without_stages(chosen))
+
+
+def _without_stages(files: Sequence[Recognised]) -> Iterator[Recognised]:
+    """MEDS's pipelines leave each stage's copy of the events beside the folder `data`."""
+    housed = {f.table for f in files if f.table and f.table.name in f.source.names[1:]}
+    for file in files:
+        table, source = file.table, file.source
+        is_shard = table and table in housed and table.anywhere and not table.accessory
+        if table and is_shard and not source.named and table.name not in source.names:
+            yield Recognised(source, reason=f"events outside the folder {table.name}")
+        else:
+            yield file
 
 
 _Examined = tuple[RawTable | EhrlakeError | None, list[Candidate]]

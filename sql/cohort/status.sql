@@ -2,6 +2,7 @@
 -- eligibility.
 -- An outcome or a death is earlier if it is known strictly before the index, or has no date.
 -- Any other outcome up to the horizon's end, inclusive, is a case. `visit_end` compares dates.
+-- $reads_records is false where observation periods settle everyone's follow-up.
 WITH outcome AS (
     SELECT
         person_id,
@@ -62,5 +63,6 @@ LEFT JOIN outcome USING (person_id)
 LEFT JOIN died USING (person_id)
 LEFT JOIN stay USING (person_id)
 LEFT JOIN in_index_visit USING (person_id)
-LEFT JOIN (FROM record_end WHERE $horizon::INTERVAL IS NOT NULL) USING (person_id)
+LEFT JOIN observed USING (person_id)
+LEFT JOIN (FROM recorded WHERE $reads_records) USING (person_id)
 ORDER BY person_index.person_id

@@ -6,7 +6,7 @@
 SELECT
     measurement * rows + row AS cell,
     count(*)::INTEGER AS "count",
-    sum((value * 2.0::DOUBLE ** 56)::HUGEINT)::DOUBLE / 2.0::DOUBLE ** 56 / count(value) AS "mean",
+    avg((value * 2.0::DOUBLE ** 56)::HUGEINT) / 2.0::DOUBLE ** 56 AS "mean",
     min(value) AS "min",
     max(value) AS "max",
     (max({time: time, value: value}) FILTER (WHERE value IS NOT NULL)).value AS "last"

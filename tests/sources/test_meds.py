@@ -311,3 +311,9 @@ def test_omop_as_meds_etl_writes_it(tmp_path):
     ]
     query = "SELECT race_concept_id, visit_end_datetime FROM person, visit_occurrence"
     assert rows(lake, query) == [(8515, at(4))]
+
+
+def test_a_pipeline_s_stages_do_not_double_the_events(tmp_path):
+    table = data((1, BORN, "MEDS_BIRTH"), (1, at(1), "HR", 70.0))
+    stages = {"convert_to_MEDS_events/train/0/vitals.parquet": table.slice(1)}
+    assert meds_lake(tmp_path, table, stages).tables["measurement"] == 1

@@ -114,3 +114,12 @@ def test_a_complication_is_diabetes_and_a_manual_count_is_its_lab(tmp_path):
     cohort = cohort_of(lake_of(tmp_path, {**FILES, **files}))
     labels, means = cohort.persons["label"], cohort.features["lymphocytes_mean"]
     assert sorted(zip(labels.to_pylist(), means.to_pylist(), strict=True)) == [(0, None), (1, 30)]
+
+
+def test_a_plan_that_never_ends(tmp_path):
+    plans = """
+        PATIENT,MEMBERID,START_DATE,END_DATE,PAYER
+        aa-1,m-1,2022-09-06T07:00:32Z,292278994-08-17T07:12:55Z,p-1
+    """
+    lake = lake_of(tmp_path, {**FILES, "payer_transitions.csv": plans})
+    assert rows(lake, "SELECT payer_plan_period_end_date FROM payer_plan_period") == [(None,)]

@@ -5,5 +5,6 @@ SELECT
     date_trunc('day', coalesce(last_recorded, last_observed, max(last_recorded) OVER ()))::TIMESTAMP
         + INTERVAL 1 DAY AS index_time,
     NULL::BIGINT AS position
-FROM record_end
+FROM observed
+LEFT JOIN recorded USING (person_id)
 QUALIFY index_time IS NOT NULL
