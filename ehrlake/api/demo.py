@@ -12,7 +12,12 @@ _STUDIES = {
     "diabetes-detection": {},
     "next-heart-failure": {
         "evaluate": {"representation": "counts"},
-        "simulate": {"mechanisms": ["mcar", "mar", "mnar"], "replicates": 3},
+        "simulate": {
+            "mechanisms": ["mcar", "mar", "mnar"],
+            "replicates": 6,
+            "repairs": ["augment"],
+            "copies": 4,
+        },
     },
 }
 
