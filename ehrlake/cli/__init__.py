@@ -13,7 +13,7 @@ from ehrlake import __version__
 from ehrlake.cli import cohorts, evaluation, lakes
 from ehrlake.errors import EhrlakeError
 
-_WITHOUT_PANDAS = {"synth", "ingest", "sql", "profile", "concepts", "extract", "export"}
+_WITHOUT_PANDAS = {"synth", "ingest", "profile", "concepts", "extract", "export"}
 
 app = typer.Typer(
     help="How much do missing records hurt a prediction model, whom do they hurt, and what "

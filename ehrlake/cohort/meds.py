@@ -17,7 +17,7 @@ from ehrlake.lake import Resources, engine
 FORMAT = Format("MEDS export", "metadata/ehrlake.json", 1)
 _MEDS_VERSION = "0.4.1"
 _SPLITS = {"train": "train", "test": "held_out"}
-_PERSONS_PER_SHARD = 20_000
+_PERSONS_PER_SHARD = 5000
 
 
 def export_meds(cohort: Cohort, out: Path | str, resources: Resources | None = None) -> None:

@@ -170,7 +170,7 @@ def _exact(text: str) -> int | str:
 
 
 def _from_floats(column: pa.Array) -> Parsed:
-    exact_below = 2.0 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
+    exact_below = 2.0 ** (np.finfo(f"float{column.type.bit_width}").nmant + 1)
     column = column.cast(pa.float64())
     checked = parsed(
         column,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from pathlib import PurePath
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.sources.conforming import column_names, folder_columns
@@ -68,14 +69,31 @@ def recognise(sources: Sequence[Source], options: ReadOptions) -> list[Recognise
 
 def _without_stages(files: Sequence[Recognised]) -> Iterator[Recognised]:
     """MEDS's pipelines leave each stage's copy of the events beside the folder `data`."""
-    housed = {f.table for f in files if f.table and f.table.name in f.source.names[1:]}
+    shards = {
+        file.source: file.table.name
+        for file in files
+        if file.table and file.table.anywhere and not file.table.accessory
+    }
+    homes = {
+        folder.parent: name
+        for source, name in shards.items()
+        for folder in _steps(source)[1:]
+        if folder.name == name
+    }
     for file in files:
-        table, source = file.table, file.source
-        is_shard = table and table in housed and table.anywhere and not table.accessory
-        if table and is_shard and not source.named and table.name not in source.names:
-            yield Recognised(source, reason=f"events outside the folder {table.name}")
+        steps = _steps(file.source) if file.source in shards else []
+        if beside := [s for s in steps if homes.get(s.parent, s.name) != s.name]:
+            yield Recognised(
+                file.source, reason=f"events beside the folder {homes[beside[0].parent]}"
+            )
         else:
             yield file
+
+
+def _steps(source: Source) -> list[PurePath]:
+    """The file and its folders, outwards, as far as they lie inside what the user named."""
+    path = PurePath(source.label)
+    return [] if source.named else [path, *path.parents][: len(source.names) - 1]
 
 
 _Examined = tuple[RawTable | EhrlakeError | None, list[Candidate]]

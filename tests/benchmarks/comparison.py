@@ -3,9 +3,9 @@
 import numpy as np
 
 
-def compared(work, ours, beside, theirs, target, most_megabytes=np.inf):
+def compared(work, ours, beside, theirs, target=None, most_megabytes=np.inf):
     ratio = theirs.seconds / ours.seconds
-    met = ratio >= target and ours.megabytes < most_megabytes
+    met = target and ratio >= target and ours.megabytes < most_megabytes
     return {
         "Work": work,
         "ehrlake": cost(ours),
@@ -13,8 +13,12 @@ def compared(work, ours, beside, theirs, target, most_megabytes=np.inf):
         "Its cost": cost(theirs),
         "Speed": f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x",
         "Memory": f"{ours.megabytes / theirs.megabytes:.2f}",
-        "Target": f"{target}x, {'met' if met else '**missed**'}",
+        "Target": f"{target}x, {verdict(met)}" if target else "",
     }
+
+
+def verdict(met):
+    return "met" if met else "**missed**"
 
 
 def cost(measured):

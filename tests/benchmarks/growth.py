@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.benchmarks.comparison import agree, cost
+from tests.benchmarks.comparison import agree, cost, verdict
 from tests.benchmarks.extracts import ALL_MEASUREMENTS, LAYOUTS, write_extract
 from tests.benchmarks.measuring import EHRLAKE, best, command, function
 from tests.benchmarks.twins import python_twin
@@ -93,10 +93,12 @@ def large(folder, scale):
     for persons in (round(100_000 * scale), round(1_000_000 * scale)):
         place = _place(folder, "large")
         write_extract(place / "source", persons)
-        costs = {
-            f"`{line.split()[0]}`": cost(_run(f"{line} --memory-limit 4GB", place))
+        runs = {
+            f"`{line.split()[0]}`": _run(f"{line} --memory-limit 4GB", place)
             for line, _ in (_INGEST, _EXTRACT)
         }
+        costs = {name: cost(measured) for name, measured in runs.items()}
+        costs["Under 4 GB"] = verdict(all(each.megabytes < 4000 for each in runs.values()))
         features = pq.ParquetFile(place / "cohort/features.parquet")
         counts = [name for name in features.schema.names if name.endswith("_count")]
         counted = sum(features.read([name])[0].to_numpy().sum() for name in counts)

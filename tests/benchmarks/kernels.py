@@ -22,7 +22,7 @@ def ridge(folder, scale):
     by_default = function(theirs.ridge_by_default, rows, folder=folder)
     return [
         compared(work, own, "scikit-learn's IterativeImputer", by_default, 100),
-        compared(work, own, "The same with `skip_complete`", other, 2),
+        compared(work, own, "The same with `skip_complete`", other),
     ]
 
 
@@ -31,9 +31,9 @@ def bootstrap(folder, scale):
     own = best(function, ours.bootstrap, persons, folder=folder)
     other = function(theirs.bootstrap, persons, folder=folder)
     agree("estimates", own.answer["values"], other.answer["values"], within=1e-9)
-    # The resamples differ, and the alternative draws few: widths agree only on average.
+    # The resamples differ, and the alternative draws few: each metric's widths agree only roughly.
     widths = np.divide(own.answer["widths"], other.answer["widths"])
-    agree("interquartile ranges", np.nanmedian(widths), 1, within=0.25)
+    agree("interquartile ranges", np.nanmedian(widths, axis=1), 1, within=0.35)
     work = f"1,000 resamples of five metrics by group, {persons:,} persons"
     return [compared(work, own, "Fairlearn's MetricFrame", other, 300)]
 

@@ -7,14 +7,16 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import psutil
 
 ROOT = Path(__file__).parents[2]
 EHRLAKE = Path(sys.executable).with_name("ehrlake")
-_SECONDS_BETWEEN_SAMPLES = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.01
+_LOOKS_BETWEEN_SUMS = 10
 _WORTH_REPEATING = 15
 
 
@@ -40,11 +42,15 @@ def command(*words, folder, fresh=()):
             [str(word) for word in words], cwd=folder, env=environment, stdout=output, stderr=output
         )
         peak = 0
-        while True:
-            peak = max(peak, _resident(process))
-            with suppress(psutil.TimeoutExpired):
-                status = process.wait(_SECONDS_BETWEEN_SAMPLES)
+        for look in count():
+            with suppress(psutil.Error, OSError):
+                peak = max(peak, _high_water_mark(process.pid))
+                if not look % _LOOKS_BETWEEN_SUMS:
+                    family = (process, *process.children(recursive=True))
+                    peak = max(peak, sum(each.memory_info().rss for each in family))
+            if (status := process.poll()) is not None:
                 break
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
         seconds = time.perf_counter() - started
     if status:
         raise subprocess.SubprocessError(f"{words} failed:\n{log.read_text()[-3000:]}")
@@ -57,25 +63,20 @@ def function(target, *arguments, folder, fresh=(), python=sys.executable):
     words = (python, "-m", "tests.benchmarks.clock", name, json.dumps(arguments))
     whole = command(*words, folder=folder, fresh=fresh)
     told = json.loads((folder / "answer.json").read_text())
-    megabytes = max(whole.megabytes, told["megabytes"])
-    return Measured(told["seconds"] or whole.seconds, megabytes, told["answer"], told["scaled"])
+    seconds = told["seconds"] or whole.seconds
+    return Measured(seconds, whole.megabytes, told["answer"], told["scaled"])
 
 
 def best(run, *arguments, **options):
-    """The fastest of three runs, or the only one of a long job."""
+    """The least time and the most memory of three runs, or of the only one of a long job."""
     started = time.perf_counter()
     runs = [run(*arguments, **options)]
     if time.perf_counter() - started < _WORTH_REPEATING:
         runs += [run(*arguments, **options) for _ in range(2)]
-    return min(runs, key=lambda measured: measured.seconds)
+    fastest = min(runs, key=lambda measured: measured.seconds)
+    return replace(fastest, megabytes=max(measured.megabytes for measured in runs))
 
 
-def _resident(process):
-    """The memory of a process and its workers now, or its own high-water mark if that is more."""
-    total = highest = 0
-    with suppress(psutil.Error, OSError):
-        total = sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
-        for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
-            if line.startswith("VmHWM"):
-                highest = int(line.split()[1]) * 1024
-    return max(total, highest)
+def _high_water_mark(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next((int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM")), 0)

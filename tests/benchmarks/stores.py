@@ -13,6 +13,14 @@ from tests.benchmarks.peers import peer
 from tests.benchmarks.theirs import stores as theirs
 
 PERSONS = 50_000
+_PANDAS = {"pandas to Parquet": "c", 'pandas with `engine="pyarrow"`': "pyarrow"}
+_CHECKED = {
+    "person": "sum(year_of_birth)",
+    "visit_occurrence": "sum(epoch(visit_end_datetime))",
+    "condition_occurrence": "sum(epoch(condition_start_datetime)), sum(condition_concept_id)",
+    "drug_exposure": "sum(epoch(drug_exposure_start_datetime)), sum(drug_concept_id)",
+    "measurement": "sum(epoch(measurement_datetime)), sum(value_as_number)",
+}
 FORECAST = """
 [cohort]
 index = { rule = "first_event", concept = "diabetes" }
@@ -47,35 +55,39 @@ def ingest(folder, scale):
     python = peer("ehrdata", folder) / "python"
     etl = (peer("meds_etl", folder) / "meds_etl_omop", "omop", "etl", "--num_proc", cpu_count())
     others = {
-        "pandas to Parquet": best(function, theirs.pandas_ingest, folder=folder, fresh=["pandas"]),
+        **{
+            name: best(function, theirs.pandas_ingest, engine, folder=folder, fresh=["pandas"])
+            for name, engine in _PANDAS.items()
+        },
         "ehrdata": best(
             function, theirs.ehrdata_ingest, folder=folder, fresh=["ehrdata.duckdb"], python=python
         ),
         "meds_etl": best(command, *etl, "--num_shards", 4, folder=folder, fresh=["etl"]),
     }
-    totals = "SELECT count({0}), sum({0}) FROM {1}"
-    (kept,) = (
-        ehrlake.Lake(folder / "lake")
-        .sql(totals.format("value_as_number", "measurement"))
-        .to_pylist()
-    )
-    with duckdb.connect(folder / "ehrdata.duckdb") as database:
-        for column, table in (
-            ("value_as_number", "measurement"),
-            ("value_as_number", f"'{folder}/pandas/measurement.parquet'"),
-            ("numeric_value", f"'{folder}/etl/data/*.parquet'"),
-        ):
-            found = database.execute(totals.format(column, table)).fetchone()
-            agree(table, list(kept.values()), found, relative=1e-7)
-    work = (
-        f"Ingest {sum(path.stat().st_size for path in folder.glob('omop/*')) / 1e6:,.0f} MB of CSV"
-    )
+    _check_stores(folder)
+    megabytes = sum(path.stat().st_size for path in folder.glob("omop/*")) / 1e6
+    work = f"Ingest {megabytes:,.0f} MB of CSV"
     return [compared(work, ours, name, other, 2, 1000) for name, other in others.items()]
+
+
+def _check_stores(folder):
+    lake = ehrlake.Lake(folder / "lake")
+    with duckdb.connect(folder / "ehrdata.duckdb") as database:
+        for table, columns in _CHECKED.items():
+            query = f"SELECT count(*), sum(person_id), {columns} FROM "
+            kept = [float(column[0].as_py()) for column in lake.sql(query + table)]
+            for theirs_table in (table, f"'{folder}/pandas/{table}.parquet'"):
+                found = database.execute(query + theirs_table).fetchone()
+                agree(theirs_table, kept, [float(each) for each in found], relative=1e-11)
+        query = "SELECT count(numeric_value), sum(numeric_value) FROM read_parquet(?)"
+        found = database.execute(query, [f"{folder}/etl/data/*.parquet"]).fetchone()
+        agree("meds_etl", [kept[0], kept[-1]], found, relative=1e-7)
 
 
 def features(folder, scale):
     if not (folder / "ehrdata.duckdb").exists():
         ingest(folder, scale)
+    ehrlake.ingest(folder / "omop", folder / "lake", replace=True)
     ours = _extract(folder, ALL_MEASUREMENTS)
     pandas = best(function, theirs.pandas_features, folder=folder)
     python = peer("ehrdata", folder) / "python"

@@ -1,6 +1,7 @@
 """Each paper's whole study on synthetic records. ehrlake's time includes its report."""
 
 import sys
+from dataclasses import replace
 
 import ehrlake
 from tests.benchmarks.comparison import agree, compared
@@ -18,9 +19,14 @@ def imputation_study(folder, scale):
     ours, aurocs = _evaluate(folder, cohort)
     other = function(theirs.imputation_study, cohort, folder=folder)
     found = {f"{run.imputer} {run.oversampled}": run.value for run in aurocs.itertuples()}
-    agree("AUROC", [found[run] for run in other.answer], list(other.answer.values()), within=0.02)
+    agree("AUROC", [found[run] for run in other.answer], list(other.answer.values()), within=0.01)
     work = f"The twelve-run study with intervals, {persons:,} persons"
-    return [compared(work, ours, "pandas, scikit-learn and Fairlearn", other, 20)]
+    intervals = function(theirs.imputation_intervals, folder=folder)
+    whole = replace(other, seconds=other.seconds + intervals.seconds)
+    return [
+        compared(work, ours, "pandas, scikit-learn and Fairlearn", whole, 20),
+        compared(work, ours, "The same, with no intervals", other),
+    ]
 
 
 def simulation_grid(folder, scale):
@@ -38,19 +44,18 @@ def simulation_grid(folder, scale):
         ours, aurocs = _evaluate(folder, cohort, "--model", "network", *options)
         means[representation] = aurocs.value.mean()
         alike = aurocs.query("mechanism in ('none', 'mar') and test_rate == 0").value.mean()
-        agree("AUROC, unless ours is higher", min(alike, other.answer), other.answer, within=0.01)
+        # The loop's network overfits a little, so ours may be higher by more than it may be lower.
+        agree("AUROC", alike, other.answer + 0.01, within=0.02)
         work = f"One disease's grid by `{representation}`, {persons:,} persons"
         yield compared(work, ours, "word2vec and the network for each cell", other, target)
         print(f"AUROC under mar: {alike:.3f}, beside {other.answer:.3f}", file=sys.stderr)
     print("Mean AUROC:", *(f"{name} {mean:.3f}" for name, mean in means.items()), file=sys.stderr)
-    agree("counts' AUROC, unless it is higher", min(means.values()), means["word2vec"], within=0.01)
+    agree("AUROC by each representation", *means.values(), within=0.01)
 
 
 def _cohort(folder, persons, study):
-    lake = folder / f"synthetic-{persons}"
-    if not lake.exists():
-        ehrlake.ingest(ehrlake.synth(folder / "records", persons), lake)
-    ehrlake.extract(lake, study, folder / study)
+    ehrlake.ingest(ehrlake.synth(folder / "records", persons), folder / "synthetic", replace=True)
+    ehrlake.extract(folder / "synthetic", study, folder / study)
     return study
 
 

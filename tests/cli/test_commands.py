@@ -21,6 +21,7 @@ def command(monkeypatch, capfd, tmp_path):
     """Runs a command in this process, and gives its status or message and its standard output."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["ehrlake", *map(str, arguments)])
@@ -33,6 +34,25 @@ def command(monkeypatch, capfd, tmp_path):
 
 def test_version(command):
     assert command("--version") == (0, f"ehrlake {ehrlake.__version__}\n")
+
+
+def test_the_commands_that_do_without_pandas_run_in_a_process_of_their_own(tmp_path):
+    def run(*words):
+        arguments = [sys.executable, "-m", "ehrlake", *words]
+        return subprocess.check_output(arguments, cwd=tmp_path, text=True)
+
+    run("synth", "records", "--persons", "200")
+    persons = pq.read_table(tmp_path / "records/person.parquet").to_pandas()
+    persons.to_excel(tmp_path / "records/person.xlsx", index=False)
+    (tmp_path / "records/person.parquet").unlink()
+    visits = pq.read_table(path := tmp_path / "records/visit_occurrence.parquet").to_pandas()
+    visits.astype({"person_id": float, "visit_start_datetime": "datetime64[ns]"}).to_parquet(path)
+    assert "person.xlsx" in run("ingest", "records", "--lake", "lake")
+    assert "Commonest measurements" in run("profile", "lake", "-o", "page.html")
+    assert "428" in run("concepts", "lake", "heart failure")
+    assert "Attrition" in run("extract", "lake", "--study", "next-heart-failure", "-o", "cohort")
+    run("export", "cohort", "-o", "meds")
+    assert "subject_splits" in run("ingest", "meds", "--lake", "again")
 
 
 def test_help_imports_no_large_library():

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+import ehrlake
 from ehrlake.errors import EhrlakeError
 from ehrlake.experiment import runner
 from ehrlake.experiment.runner import Runner, cluster
@@ -64,6 +65,31 @@ def test_a_cluster_gives_the_local_results(sequence_cohort, local, monkeypatch, 
             result = evaluated(sequence_cohort, runner=Runner(client=client), **GRID)
         assert not victims
     assert probabilities(result) == local
+
+
+class Counted:
+    pickled = 0
+
+    def __reduce__(self):
+        Counted.pickled += 1
+        return int, ()
+
+
+@pytest.mark.slow
+def test_evaluate_takes_an_address_or_a_client_and_data_is_sent_once(feature_cohort, tmp_path):
+    from distributed import Client
+
+    def metrics(name, **where):
+        settings = {"imputers": ["none", "mean"], "oversample": "no", "bootstrap": 20}
+        return ehrlake.evaluate(feature_cohort, tmp_path / name, **settings, **where).metrics
+
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(host="127.0.0.1", **settings) as client:
+        by_client = metrics("client", scheduler=client)
+        by_address = metrics("address", scheduler=client.scheduler.address)
+        assert dict(Runner(client=client).map(max, Counted(), [1, 2, 3])) == {1: 1, 2: 2, 3: 3}
+    assert by_client == by_address == metrics("local", jobs=1)
+    assert Counted.pickled == 1
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ def plain_cascade(tokens, budget, importance, random):
     gone, parent = [], None
     while len(gone) < budget:
         edges = importance.get(parent, {})
-        struck = [token for token in copies if random.random() < edges.get(token, 0)]
+        struck = [token for token in copies if token in edges and random.random() < edges[token]]
         if struck:
             parent = max(struck, key=edges.get)
         else:

@@ -313,6 +313,24 @@ def test_omop_as_meds_etl_writes_it(tmp_path):
     assert rows(lake, query) == [(8515, at(4))]
 
 
+@pytest.mark.parametrize(
+    ("named", "files", "readings"),
+    [
+        (["data"], ["data/data/0", "data/stage/0"], 1),
+        (["root"], ["root/data/0", "root/stage/data", "root/later/data/0"], 1),
+        (["root", "more"], ["root/data/0", "more/0"], 2),
+        (["data", "held_out"], ["data/0", "held_out/0"], 2),
+        (["both"], ["both/north/data/0", "both/south/data/0"], 2),
+    ],
+)
+def test_only_what_lies_beside_a_data_folder_is_a_stage(tmp_path, named, files, readings):
+    for person, name in enumerate(files):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(data((person, at(1), "HR", 70.0)), tmp_path / f"{name}.parquet")
+    report = ingest([tmp_path / name for name in named], tmp_path / "lake")
+    assert report.tables["measurement"] == readings
+
+
 def test_a_pipeline_s_stages_do_not_double_the_events(tmp_path):
     table = data((1, BORN, "MEDS_BIRTH"), (1, at(1), "HR", 70.0))
     stages = {"convert_to_MEDS_events/train/0/vitals.parquet": table.slice(1)}

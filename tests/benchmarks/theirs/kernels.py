@@ -73,13 +73,18 @@ def graph(events):
     seen = np.flatnonzero(present.sum(axis=0) >= arrays.MIN_SUPPORT).tolist()
     problems = [(kind, child) for child in seen for kind in range(4) if child % 4 != kind]
     timed = problems[len(problems) // _CHILDREN_TIMED // 2 :: len(problems) // _CHILDREN_TIMED]
-    found = []
-    with threadpool_limits(1), clock(len(problems) / len(timed)):
-        for kind, child in timed:
-            _, *problem = child_problem(present, kinds[kind], child)
-            best = references.scipy_optimum(*problem, ftol=1e-10, gtol=1e-6)
-            found.append((kind, child, best.fun))
-    return found
+
+    def optima(**options):
+        each = ((kind, child, child_problem(present, kinds[kind], child)) for kind, child in timed)
+        return [
+            (kind, child, references.scipy_optimum(*problem[1:], **options).fun)
+            for kind, child, problem in each
+        ]
+
+    with threadpool_limits(1):
+        with clock(len(problems) / len(timed)):
+            optima()
+        return optima(ftol=1e-10, gtol=1e-6)  # We are held to more than SciPy's defaults.
 
 
 def child_problem(present, kind, child):

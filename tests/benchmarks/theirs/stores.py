@@ -6,14 +6,16 @@ Imports are local, as each function runs in another environment and pays for its
 from pathlib import Path
 
 
-def pandas_ingest():
+def pandas_ingest(engine):
     import pandas as pd
 
     Path("pandas").mkdir()
     for path in Path("omop").glob("*.csv"):
         columns = pd.read_csv(path, nrows=0).columns
         dates = [name for name in columns if name.endswith(("_date", "_datetime"))]
-        pd.read_csv(path, parse_dates=dates).to_parquet(f"pandas/{path.stem}.parquet")
+        pd.read_csv(path, parse_dates=dates, engine=engine).to_parquet(
+            f"pandas/{path.stem}.parquet"
+        )
 
 
 def pandas_features():

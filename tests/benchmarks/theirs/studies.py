@@ -10,7 +10,7 @@ _RIDGE_ROUNDS_TIMED = 3
 
 
 def imputation_study(cohort):
-    """Each run's test AUROC. `auto` is one of the other runs, so it costs only its intervals."""
+    """Each run's test AUROC. `auto` is one of the other runs, so it needs no fit."""
     from imblearn.over_sampling import RandomOverSampler
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.impute import SimpleImputer
@@ -42,12 +42,19 @@ def imputation_study(cohort):
                 model.fit(trained[rows.ravel()], y[train][rows.ravel()])
                 probability = model.predict_proba(tested)[:, 1]
             aurocs[f"{name} {oversampled}"] = roc_auc_score(y[~train], probability)
-    test = persons[~train]
-    bands = np.digitize(test.age, [40, 55, 65, 80])
-    quintiles = pd.qcut(np.isnan(x[~train]).sum(axis=1), 5, labels=False, duplicates="drop")
-    for group in (test.sex, test.race, test.insurance, bands, quintiles):
-        metric_frame(y[~train], probability, np.asarray(group), resamples=5, times=12)
+    persons[~train].assign(
+        probability=probability, n_missing=np.isnan(x[~train]).sum(axis=1)
+    ).to_parquet("scored.parquet")
     return aurocs
+
+
+def imputation_intervals():
+    """The intervals of one run by each of five groupings, twelve times over."""
+    test = pd.read_parquet("scored.parquet")
+    bands = np.digitize(test.age, [40, 55, 65, 80])
+    quintiles = pd.qcut(test.n_missing, 5, labels=False, duplicates="drop")
+    for group in (test.sex, test.race, test.insurance, bands, quintiles):
+        metric_frame(test.label, test.probability, np.asarray(group), resamples=10, times=12)
 
 
 def simulation_grid(cohort, cells, times):
@@ -67,7 +74,9 @@ def simulation_grid(cohort, cells, times):
         with clock(times):
             histories = _histories(training, train.index)
             model = Word2Vec(histories, sg=1, window=10, min_count=1, workers=cpu_count())
-            network = MLPRegressor(hidden_layer_sizes=(55, 20), max_iter=70, n_iter_no_change=70)
+            network = MLPRegressor(
+                hidden_layer_sizes=(55, 20), max_iter=70, n_iter_no_change=70, random_state=0
+            )
             network.fit(_vectors(model.wv, histories), train)
             scores = network.predict(_vectors(model.wv, _histories(testing, test.index)))
             aurocs.append(roc_auc_score(test, scores))
