@@ -133,13 +133,15 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
             f"--label is for a plain table in one file, not for {data}. A cohort has its own label."
         )
     groups = group_parts(study.evaluate.groups)
+    seed = study.cohort.seed or study.evaluate.seed
+    study = study.model_copy(update={"cohort": study.cohort.model_copy(update={"seed": seed})})
     with progress.step("Reading the table"):
         return table_cohort(
             read_table(data, reading, text=[columns["id"] or "person_id"]),
             name=Path(data).name.partition(".")[0] if is_path else "table",
             groups=groups,
             study=study,
-            seed=study.evaluate.seed,
+            seed=seed,
             **columns,
         )
 

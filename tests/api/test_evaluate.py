@@ -167,3 +167,14 @@ def test_icu_mortality_on_real_records(public_data, tmp_path):
     assert len(cohort.persons) == 8000
     found = ehrlake.evaluate(cohort, tmp_path / "results", **QUICK).metrics.to_pandas()
     assert found.query("group_by == 'all' and metric == 'auroc'").value.min() > 0.8
+
+
+def test_the_report_gives_the_seed_that_split_a_table(tmp_path):
+    def tested(name, **options):
+        found = ehrlake.evaluate(
+            made_table(), tmp_path / name, label="y", id="id", **QUICK, **options
+        )
+        assert "The seed of the split is 5," in found.report.read_text(encoding="utf-8")
+        return set(found.predictions["person_id"].to_pylist())
+
+    assert tested("option", seed=5) == tested("study", study={"cohort": {"seed": 5}})

@@ -40,7 +40,8 @@ def main():
                 if shown != (shown := tuple(cells)):
                     print(f"\n| {' | '.join(cells)} |\n{'|---' * len(cells)}|")
                 print(f"| {' | '.join(cells.values())} |", flush=True)
-    print("\n† Timed on a part of the job, and scaled.")
+    if SIDE_BY_SIDE.keys() & (given.cases or SIDE_BY_SIDE):
+        print("\n† Timed on a part of the job, and scaled.")
 
 
 main()

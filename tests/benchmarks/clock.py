@@ -20,12 +20,10 @@ def clock(times=1):
 
 def _main(name, arguments):
     answer = pkgutil.resolve_name(name)(*json.loads(arguments))
-    status = Path("/proc/self/status").read_text().splitlines()
     told = {
         "answer": answer,
         "seconds": sum(seconds * times for seconds, times in _parts),
         "scaled": any(times != 1 for _, times in _parts),
-        "megabytes": next(int(line.split()[1]) for line in status if "VmHWM" in line) * 1024 / 1e6,
     }
     Path("answer.json").write_text(json.dumps(told))
 

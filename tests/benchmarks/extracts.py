@@ -15,7 +15,7 @@ measurements = "all"
 """
 
 
-def write_extract(folder, persons, layout="omop", *, shards=1, gzip=False, **shape):
+def write_extract(folder, persons, layout="omop", *, shards=1, **shape):
     """Write an extract, unless it is there. A person has 10 visits and 100 readings of 200 tests.
 
     `shape` overrides the variables of records.sql; `shards` cuts up OMOP's measurements.
@@ -32,7 +32,7 @@ def write_extract(folder, persons, layout="omop", *, shards=1, gzip=False, **sha
             database.execute(f"SET VARIABLE {name} = {value}::BIGINT")
         database.execute((HERE / "records.sql").read_text())
         for name, query in LAYOUTS[layout].items():
-            path = folder / (f"{name}.gz" if gzip else name)
+            path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             database.execute(f"COPY ({query}) TO '{path}'")
     if shards > 1:

@@ -1,4 +1,4 @@
-"""Other tools, each installed from PyPI into an environment of its own."""
+"""Other tools, each installed into an environment of its own."""
 
 import subprocess
 import sys

@@ -6,18 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.arrays import Floats, Mask
+from ehrlake.metrics.performance import FN, FP, METRICS, TN, TP
 from ehrlake.report.disclosure.treatments import Review, shown_to
 
 FEWEST = "fewest"
 """The column with the smallest count behind each estimate."""
 
-_TP, _FN, _FP, _TN = _EVERY_CELL = (0, 1, 2, 3)
+_EVERY_CELL = (TP, FN, FP, TN)
 CONFUSION_CELLS: dict[str, tuple[int, ...]] = {
-    "recall": (_TP, _FN),
-    "equal_opportunity_difference": (_TP, _FN),
-    "precision": (_TP, _FP),
-    "f1": (_TP, _FN, _FP),
-    "balanced_accuracy": _EVERY_CELL,
+    **{name: metric.cells for name, metric in METRICS.items() if metric.cells},
+    "equal_opportunity_difference": (TP, FN),
     "average_odds_difference": _EVERY_CELL,
     "average_odds_error": _EVERY_CELL,
     "statistical_parity_difference": _EVERY_CELL,

@@ -74,7 +74,7 @@ def _extreme(review: Review, column: str) -> tuple[pa.Array, Mask]:
 
 
 def _run_note(review: Review, column: str) -> tuple[pa.Array, Mask]:
-    """A failure's message comes from a library, and may quote a count or a person's value."""
+    """Why a run failed can tell that a count is small, so only the private report says it."""
     notes = [note and review.rule.prose(note) for note in review.table[column].to_pylist()]
     return pa.array(notes, pa.string()), review.among("status", "failed") & review.rule.active
 

@@ -124,7 +124,7 @@ def _models(results: Release) -> Iterator[str]:
     if sampling := {fit.oversampled for fit in every} - {False}:
         both = "without and " * (len({fit.oversampled for fit in every}) > len(sampling))
         yield f"Training was {both}with random oversampling of the rarer class."
-    yield "No person was scored by a model that was fitted on them."
+    yield "No model that was fitted in this analysis was trained on a person whom it scored."
     if len(every) > 1:
         yield (
             f"Headline results are for {fits.description(results)}, which was chosen by log loss "
@@ -187,7 +187,7 @@ def _simulation(results: Release) -> Iterator[str]:
     if repairs := [names.repair(name) for name in results.values("repairs", "repair")]:
         yield (
             f"We compared {listed(repairs)} ({settings.copies} degraded copies of each training "
-            "person) with no repair on the same persons."
+            "person, and at least one for each rate) with no repair on the same persons."
         )
     if results.tables["withheld"].num_rows:
         yield "Each test and panel was withheld in turn at prediction time, without refitting."

@@ -20,9 +20,10 @@ def record(results: Release) -> Iterator[Block]:
     counts = Counter(results.tables["runs"]["status"].to_pylist())
     fates = cells.listed([f"{number:,} {status}" for status, number in counts.items()])
     study = results.study
+    split_seed = study.evaluate.seed if study.evaluate.folds else study.cohort.seed
     yield Text(
         f"A run is one model scored under one condition: {fates}. The seed of the split is "
-        f"{study.cohort.seed}, and that of the evaluation {study.evaluate.seed}."
+        f"{split_seed}, and that of the evaluation {study.evaluate.seed}."
     )
     lost = results.rows("runs", status=["skipped", "failed"])
     alike = gathered(lost, "status", "model", "imputer", "oversampled", "note", "mechanism")
