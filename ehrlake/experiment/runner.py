@@ -11,6 +11,7 @@ from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -140,10 +141,16 @@ def _on_processes(
     )
     with ExitStack() as stack:
         stack.callback(pool.shutdown, kill_workers=True)
-        waiting = {pool.submit(_call, function, task): task for task in tasks}
+        # No more are handed over than loky's queue takes: killed with a backlog, its thread fails.
+        unsent = iter(tasks)
         try:
-            for future in as_completed(waiting):
+            waiting = {
+                pool.submit(_call, function, task): task for task in islice(unsent, 2 * jobs)
+            }
+            while waiting:
+                future = next(as_completed(waiting))
                 yield waiting.pop(future), future.result()
+                waiting |= {pool.submit(_call, function, task): task for task in islice(unsent, 1)}
         except BrokenExecutor:
             raise EhrlakeError(
                 "A worker process died, most likely for lack of memory. Finished tasks are kept: "

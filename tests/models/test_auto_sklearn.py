@@ -136,6 +136,7 @@ def test_a_short_real_fit_learns_and_leaves_our_validation_rows_out():
         require_set_up()
     except EhrlakeError as error:
         pytest.skip(str(error))
+    others = psutil.Process().children(recursive=True)
     x, y, _ = draw(600)
     x[::3, 2] = np.nan
     person = np.concatenate((np.arange(600), np.flatnonzero((y == 1) & (np.arange(600) % 5 > 0))))
@@ -148,4 +149,4 @@ def test_a_short_real_fit_learns_and_leaves_our_validation_rows_out():
     # A search that split the rows itself would favour forests that know these rows by heart.
     assert roc_auc_score(data.y[data.validation], found[1000:]) < on_new + 0.09
     assert predictor.chosen_imputer in ("mean", "median", "most_frequent")
-    assert not psutil.Process().children(recursive=True)
+    assert set(psutil.Process().children(recursive=True)) <= set(others)
