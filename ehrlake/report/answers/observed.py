@@ -70,15 +70,17 @@ def imputer(results: Release) -> Iterator[Finding]:
     level = [row["imputer"] for row in others if row["verdict"] != "worse"]
     every = [row["imputer"] for row in (best, *others)]
     first, last = names.imputer(best["imputer"]), others[-1]
+    # "No imputation did better" would read as its opposite.
+    subject = "Leaving the gaps unfilled" if best["imputer"] == "none" else capital(first)
     if not results.study.evaluate.bootstrap:
-        answer = f"{capital(first)} did best, but without intervals that may be chance."
+        answer = f"{subject} did best, but without intervals that may be chance."
     elif not worse:
         answer = f"The ways of handling missing values cannot be told apart: {_imputers(every)}."
     elif not level:
         answer = f"Use {first}: it did better than {_imputers(worse)}."
     else:
         answer = (
-            f"{capital(first)} did better than {_imputers(worse)}, and cannot be told apart from "
+            f"{subject} did better than {_imputers(worse)}, and cannot be told apart from "
             f"{_imputers(level)}."
         )
     evidence = (
@@ -172,7 +174,8 @@ def _groups(results: Release, rows: Sequence[Row]) -> str:
     first, *others = (names.persons_of(row) for row in rows)
     own, rest = (wording.value(results, rows[0], column) for column in ("value", "others"))
     metric = names.metric(rows[0]["metric"])
-    return listed([f"{first}, with {metric} {own} against {rest}{',' * bool(others)}", *others], 3)
+    comma = "," * (len(others) == 1)  # A longer list brings its own.
+    return listed([f"{first}, with {metric} {own} against {rest}{comma}", *others], 3)
 
 
 def missing(results: Release) -> Iterator[Finding]:
