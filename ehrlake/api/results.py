@@ -70,7 +70,7 @@ class Results:
 
 def write_results(analyses: Sequence["Analyses"], draft: Draft) -> None:
     """Put the private tables and the reports of some cohorts into a draft folder."""
-    from ehrlake.report import findings, write_report
+    from ehrlake.report import write_report
 
     private = draft.path / "private"
     private.mkdir(mode=0o700, exist_ok=True)
@@ -86,12 +86,12 @@ def write_results(analyses: Sequence["Analyses"], draft: Draft) -> None:
         if table.num_rows or name in _ALWAYS_WRITTEN:
             pq.write_table(table, private / f"{name}.parquet")
             written.append(name)
-    write_report(analyses, draft.path)
+    findings = write_report(analyses, draft.path)
     draft.details.update(
         studies={
             each.private.name: each.private.study.model_dump(mode="json") for each in analyses
         },
-        findings=findings(analyses),
+        findings=findings,
         tables=written,
     )
 

@@ -95,6 +95,12 @@ def age_bands(ages: Floats) -> list[str]:
     return list(names[positions])
 
 
+def age_span(first: str, last: str) -> str:
+    """The name of the ages from the start of one band to the end of another."""
+    low, high = first.removesuffix("+").partition("-")[0], last.partition("-")[2]
+    return f"{low}-{high}" if high else f"{low}+"
+
+
 def _words(text: str | None) -> str:
     return " ".join(re.findall(r"[^\W_]+", (text or "").casefold()))
 

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Future, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -143,14 +143,13 @@ def _on_processes(
         stack.callback(pool.shutdown, kill_workers=True)
         # No more are handed over than loky's queue takes: killed with a backlog, its thread fails.
         unsent = iter(tasks)
+        waiting: dict[Future[Result], Task] = {}
         try:
-            waiting = {
-                pool.submit(_call, function, task): task for task in islice(unsent, 2 * jobs)
-            }
-            while waiting:
+            for _ in tasks:
+                for task in islice(unsent, 2 * jobs - len(waiting)):
+                    waiting[pool.submit(_call, function, task)] = task
                 future = next(as_completed(waiting))
                 yield waiting.pop(future), future.result()
-                waiting |= {pool.submit(_call, function, task): task for task in islice(unsent, 1)}
         except BrokenExecutor:
             raise EhrlakeError(
                 "A worker process died, most likely for lack of memory. Finished tasks are kept: "

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats, Ints
-from ehrlake.catalogue import GROUP_ORDER, UNKNOWN
+from ehrlake.catalogue import AGE_BANDS, GROUP_ORDER, UNKNOWN, age_span
 from ehrlake.experiment.analysis.merging import merge_neighbours
 from ehrlake.report.cells import listed
 from ehrlake.report.disclosure import Rule
@@ -79,6 +79,5 @@ def _runs(counts: Floats, rule: Rule) -> Ints:
 def _ages(bands: list[str], *, youngest: bool) -> str:
     """Neighbouring age bands as one, which does not tell how young its youngest person is."""
     known = [band for band in bands if band != UNKNOWN]
-    low = "0" if youngest else known[0].removesuffix("+").partition("-")[0]
-    high = known[-1].partition("-")[2]
-    return (f"{low}-{high}" if high else f"{low}+") + f" or {UNKNOWN}" * (UNKNOWN in bands)
+    first = AGE_BANDS[0] if youngest else known[0]
+    return age_span(first, known[-1]) + f" or {UNKNOWN}" * (UNKNOWN in bands)

@@ -18,13 +18,7 @@ from ehrlake.report.figures.drawing import render
 from ehrlake.report.page import html
 
 
-def _shared(analyses: Sequence[Analyses]) -> list[Release]:
-    return [release(each.shared, Rule(each.shared.study.evaluate.min_cell)) for each in analyses]
-
-
-def findings(analyses: Sequence[Analyses]) -> list[str]:
-    """The answers that open the shareable report, without their evidence."""
-    cohorts = _shared(analyses)
+def _findings(cohorts: Sequence[Release]) -> list[str]:
     return cautions(cohorts) + [
         f"{results.name}: " * (len(cohorts) > 1) + finding.answer
         for results in cohorts
@@ -32,14 +26,17 @@ def findings(analyses: Sequence[Analyses]) -> list[str]:
     ]
 
 
-def write_report(analyses: Sequence[Analyses], folder: Path) -> None:
-    """Write report.html, tables/ and figures/ for sharing, and private/report.html."""
+def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
+    """Write report.html, tables/ and figures/ for sharing, and private/report.html.
+
+    Returns the answers that open the shareable report, without their evidence.
+    """
     svg = cache(render)
     for name in ("figures", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "private").mkdir(mode=0o700, exist_ok=True)
     with progress.step("Writing the report", 2) as advance:
-        cohorts = _shared(analyses)
+        cohorts = [release(a.shared, Rule(a.shared.study.evaluate.min_cell)) for a in analyses]
         shared = compose(cohorts, private=False)
         (folder / "report.html").write_text(html(shared, svg), encoding="utf-8")
         for figure in shared.figures():
@@ -49,6 +46,7 @@ def write_report(analyses: Sequence[Analyses], folder: Path) -> None:
         private = compose([release(each.private, Rule(0)) for each in analyses], private=True)
         (folder / "private" / "report.html").write_text(html(private, svg), encoding="utf-8")
         advance(1)
+    return _findings(cohorts)
 
 
 def _write_tables(cohorts: Sequence[Release], folder: Path) -> None:

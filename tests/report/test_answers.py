@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from ehrlake.experiment.analysis import analyse
 from ehrlake.experiment.runs import Key, Run
-from ehrlake.report import findings
+from ehrlake.report import write_report
 from ehrlake.report.answers import answers
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import release
@@ -128,7 +128,9 @@ def test_a_study_in_which_nothing_was_fitted_says_so(cohort):
     )
 
 
-def test_synthetic_records_are_announced_first(imputation_study, stress_study):
+def test_synthetic_records_are_announced_first(imputation_study, stress_study, tmp_path):
     made = replace(stress_study, shared=replace(stress_study.shared, synthetic=True))
-    assert findings([imputation_study, made])[0].startswith("The records of stress are synthetic")
-    assert "synthetic" not in " ".join(findings([imputation_study]))
+    assert write_report([imputation_study, made], tmp_path)[0].startswith(
+        "The records of stress are synthetic"
+    )
+    assert "synthetic" not in " ".join(write_report([imputation_study], tmp_path))

@@ -12,7 +12,7 @@ from itertools import combinations
 import pandas as pd
 import pytest
 
-from ehrlake.report import findings, write_report
+from ehrlake.report import write_report
 from tests.report.made_up import RARE
 
 COUNTS = (
@@ -99,9 +99,9 @@ def test_no_page_or_figure_shows_the_count_or_what_is_rare(folder, written):
         assert not any(secret.encode() in content for content in files), secret
 
 
-def test_the_findings_are_those_of_the_shareable_report(imputation_study, written):
+def test_the_findings_are_those_of_the_shareable_report(imputation_study, written, tmp_path):
     page = html.unescape((written / "report.html").read_text())
-    answers = findings([imputation_study])
+    answers = write_report([imputation_study], tmp_path)
     assert [answer for answer in answers if answer in page] == answers != []
     assert "about 1,500 test persons" in page
     assert not re.search(f"{RARE}|about 1,500 test persons", " ".join(answers))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ehrlake.arrays import Ints, Mask
-from ehrlake.catalogue import UNKNOWN
+from ehrlake.catalogue import UNKNOWN, age_span
 from ehrlake.experiment.analysis.groupings import Grouping, crossed
 from ehrlake.experiment.analysis.persons import Persons
 
@@ -107,8 +107,7 @@ class Merger:
 
 def _age_range(members: tuple[str, ...]) -> str:
     bands = [name for name in members if name != UNKNOWN]
-    youngest, oldest = bands[0].split("-")[0].removesuffix("+"), bands[-1].partition("-")[2]
-    ages = f"{youngest}-{oldest}" if oldest else f"{youngest}+"
+    ages = age_span(bands[0], bands[-1])
     return ages if len(bands) == len(members) else f"{ages} and {UNKNOWN}"
 
 
