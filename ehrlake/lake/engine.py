@@ -63,7 +63,7 @@ def connect(resources: Resources | None = None, spill: Path | None = None) -> It
         }
         with closing(duckdb.connect(config=config)) as connection, interruptible(connection):
             connection.execute("SET GLOBAL TimeZone = 'UTC'")
-            connection.execute("SET enable_progress_bar = false")  # It draws on standard output.
+            _hide_progress_bar(connection)
             _budget(connection, resources)
             try:
                 yield connection
@@ -80,6 +80,12 @@ def connect(resources: Resources | None = None, spill: Path | None = None) -> It
                         f"There is not enough memory. {more}, or try fewer --threads."
                     ) from error
                 raise
+
+
+def _hide_progress_bar(connection: Connection) -> None:
+    # It draws on standard output. In Jupyter without ipywidgets it is off, and may not be set.
+    if connection.sql("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
 
 
 def _budget(connection: Connection, resources: Resources) -> None:
