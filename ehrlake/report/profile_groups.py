@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats, Ints
 from ehrlake.catalogue import AGE_BANDS, GROUP_ORDER, UNKNOWN, age_span
-from ehrlake.experiment.analysis.merging import merge_neighbours
+from ehrlake.experiment.analysis import merge_neighbours
 from ehrlake.report.cells import listed
 from ehrlake.report.disclosure import Rule
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.api.evaluation import overridden
+from ehrlake.api.settings import overridden
 from ehrlake.cohort import table_cohort
 from ehrlake.experiment.evaluation import checked, run
 from ehrlake.experiment.methods import own_methods

@@ -7,15 +7,22 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from ehrlake.cohort import revealing_columns, token_names
-from ehrlake.experiment.analysis.description import describe, history_lengths, sequence_lengths
-from ehrlake.experiment.analysis.missingness import describe_missingness
-from ehrlake.experiment.analysis.persons import Persons
-from ehrlake.experiment.analysis.removals import strongest_edges
+from ehrlake.experiment.analysis.cohort.description import (
+    describe,
+    history_lengths,
+    sequence_lengths,
+)
+from ehrlake.experiment.analysis.cohort.missingness import describe_missingness
+from ehrlake.experiment.analysis.groups.persons import Persons
+from ehrlake.experiment.analysis.groups.views import View, views
 from ehrlake.experiment.analysis.rows import Tables, gathered
-from ehrlake.experiment.analysis.simulation import analyse_simulation
+from ehrlake.experiment.analysis.simulation.assembly import analyse_simulation
+from ehrlake.experiment.analysis.simulation.removals import strongest_edges
 from ehrlake.experiment.analysis.tables import N_MISSING, SCHEMAS, Analyses, Analysis
-from ehrlake.experiment.analysis.views import View, views
-from ehrlake.experiment.analysis.whole_records import analyse_whole_records, on_whole_records
+from ehrlake.experiment.analysis.whole_records.assembly import (
+    analyse_whole_records,
+    on_whole_records,
+)
 from ehrlake.experiment.runs import Evaluated, Key
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from ehrlake.experiment.analysis.comparisons import Overall, compare
-from ehrlake.experiment.analysis.effects import vulnerability_rows
-from ehrlake.experiment.analysis.performance import disparity_rows
-from ehrlake.experiment.analysis.replicates import Replicates
+from ehrlake.experiment.analysis.groups.views import Listing
 from ehrlake.experiment.analysis.rows import texts
-from ehrlake.experiment.analysis.views import Listing
+from ehrlake.experiment.analysis.simulation.effects import vulnerability_rows
+from ehrlake.experiment.analysis.simulation.replicates import Replicates
+from ehrlake.experiment.analysis.whole_records.comparisons import Overall, compare
+from ehrlake.experiment.analysis.whole_records.performance import disparity_rows
 from ehrlake.experiment.runs import Run
 from ehrlake.metrics import INDEX, Sample, bootstrap, resample_weights
 from tests.experiment.analysis.made_up import key

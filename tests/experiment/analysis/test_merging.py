@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from ehrlake.experiment.analysis import analyse
-from ehrlake.experiment.analysis.merging import _age_range, merge_neighbours
+from ehrlake.experiment.analysis.groups.merging import _age_range, merge_neighbours
 from ehrlake.experiment.runs import Evaluated, Run
 from tests.experiment.analysis import made_up
 from tests.experiment.analysis.frames import one, scored, where

@@ -8,15 +8,15 @@ import numpy as np
 
 from ehrlake.arrays import Ints, Mask
 from ehrlake.cohort import Cohort
-from ehrlake.experiment.analysis.groupings import (
+from ehrlake.experiment.analysis.groups.groupings import (
     Grouping,
     attribute_groupings,
     by_missingness,
     everyone,
     quantile_edges,
 )
-from ehrlake.experiment.analysis.merging import Merger
-from ehrlake.experiment.analysis.persons import Persons
+from ehrlake.experiment.analysis.groups.merging import Merger
+from ehrlake.experiment.analysis.groups.persons import Persons
 from ehrlake.experiment.analysis.rows import Columns, texts
 from ehrlake.experiment.analysis.tables import REST
 from ehrlake.metrics import Sample

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.experiment.analysis.replicates import Replicates, counts, whole_records
+from ehrlake.experiment.analysis.groups.views import Listing
 from ehrlake.experiment.analysis.rows import BETTER, METRIC, rows, stacked
-from ehrlake.experiment.analysis.views import Listing
+from ehrlake.experiment.analysis.simulation.replicates import Replicates, counts, whole_records
 from ehrlake.experiment.runs import NONE, Key
 from ehrlake.metrics.intervals import mean, ratio_interval
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from ehrlake.arrays import Floats
-from ehrlake.experiment.analysis.comparisons import Overall, compare
-from ehrlake.experiment.analysis.performance import (
+from ehrlake.experiment.analysis.groups.persons import Persons
+from ehrlake.experiment.analysis.groups.views import Layout, View
+from ehrlake.experiment.analysis.rows import Tables, gathered
+from ehrlake.experiment.analysis.threads import mapped
+from ehrlake.experiment.analysis.whole_records.comparisons import Overall, compare
+from ehrlake.experiment.analysis.whole_records.performance import (
     calibration_rows,
     disparity_rows,
     fairness_rows,
     metric_rows,
 )
-from ehrlake.experiment.analysis.persons import Persons
-from ehrlake.experiment.analysis.rows import Tables, gathered
-from ehrlake.experiment.analysis.threads import mapped
-from ehrlake.experiment.analysis.trends import stratum_rows, trend_tables
-from ehrlake.experiment.analysis.views import Layout, View
+from ehrlake.experiment.analysis.whole_records.trends import stratum_rows, trend_tables
 from ehrlake.experiment.runs import NONE, Evaluated, Key
 from ehrlake.metrics import Bootstrap, Strata, adjusted_trend, bootstrap, resample_weights
 

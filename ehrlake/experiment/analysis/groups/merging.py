@@ -11,8 +11,8 @@ import numpy as np
 
 from ehrlake.arrays import Ints, Mask
 from ehrlake.catalogue import UNKNOWN, age_span
-from ehrlake.experiment.analysis.groupings import Grouping, crossed
-from ehrlake.experiment.analysis.persons import Persons
+from ehrlake.experiment.analysis.groups.groupings import Grouping, crossed
+from ehrlake.experiment.analysis.groups.persons import Persons
 
 _ORDERED = ("age_band",)
 _MOST_NAMED = 3

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.arrays import Floats, Ints
-from ehrlake.experiment.analysis.groupings import Grouping
-from ehrlake.experiment.analysis.persons import Persons
+from ehrlake.experiment.analysis.groups.groupings import Grouping
+from ehrlake.experiment.analysis.groups.persons import Persons
 from ehrlake.experiment.analysis.rows import (
     AT_THRESHOLD,
     METRIC,

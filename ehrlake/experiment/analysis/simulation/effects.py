@@ -3,10 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.experiment.analysis.performance import lesser, mean_of_others, others_weights
-from ehrlake.experiment.analysis.replicates import Pooled, Summary, counts
+from ehrlake.experiment.analysis.groups.views import Listing
 from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows, stacked
-from ehrlake.experiment.analysis.views import Listing
+from ehrlake.experiment.analysis.simulation.replicates import Pooled, Summary, counts
+from ehrlake.experiment.analysis.whole_records.performance import (
+    lesser,
+    mean_of_others,
+    others_weights,
+)
 from ehrlake.experiment.runs import NONE, Key
 from ehrlake.metrics import Sample
 from ehrlake.metrics.intervals import mean, monte_carlo_error

@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.arrays import Floats, Ints
-from ehrlake.experiment.analysis.groupings import Grouping, quantile_edges
-from ehrlake.experiment.analysis.merging import merge_neighbours
-from ehrlake.experiment.analysis.persons import Persons
+from ehrlake.experiment.analysis.groups.groupings import Grouping, quantile_edges
+from ehrlake.experiment.analysis.groups.merging import merge_neighbours
+from ehrlake.experiment.analysis.groups.persons import Persons
+from ehrlake.experiment.analysis.groups.views import Layout, Listing, View
 from ehrlake.experiment.analysis.rows import (
     METRIC,
     behind,
@@ -17,7 +18,6 @@ from ehrlake.experiment.analysis.rows import (
     verdicts,
 )
 from ehrlake.experiment.analysis.tables import REST
-from ehrlake.experiment.analysis.views import Layout, Listing, View
 from ehrlake.experiment.runs import Key
 from ehrlake.metrics import (
     FAIRNESS,

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats, Ints
 from ehrlake.cohort import Cohort
-from ehrlake.experiment.analysis.groupings import Grouping
-from ehrlake.experiment.analysis.merging import merge_neighbours
-from ehrlake.experiment.analysis.persons import Persons
+from ehrlake.experiment.analysis.groups.groupings import Grouping
+from ehrlake.experiment.analysis.groups.merging import merge_neighbours
+from ehrlake.experiment.analysis.groups.persons import Persons
+from ehrlake.experiment.analysis.groups.views import View
 from ehrlake.experiment.analysis.rows import Columns, Tables, rows, stacked, texts
 from ehrlake.experiment.analysis.tables import ALL
-from ehrlake.experiment.analysis.views import View
 
 
 def describe(cohort: Cohort, persons: Persons, view: View) -> Tables:

@@ -4,23 +4,21 @@ Mechanisms select different numbers of persons, so equal rates remove unequal am
 change is taken as a broken line over the share of everyone's events removed, from 0 at 0.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
-from math import comb
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.experiment.analysis.replicates import Pooled, Summary, counts, whole_records
 from ehrlake.experiment.analysis.rows import BETTER, METRIC, positions, rows, stacked
+from ehrlake.experiment.analysis.simulation.replicates import Pooled, Summary, counts, whole_records
 from ehrlake.experiment.runs import Key
 from ehrlake.metrics import Sample
 from ehrlake.metrics.intervals import mean
 
 _AT = positions(["auroc", "log_loss"])
-# A mechanism is set against those before it here, as the paper's findings are worded.
-_SIMPLEST_FIRST = ("mcar", "random", "graph", "mar", "mnar")
+_SIMPLEST_FIRST = ("mcar", "random", "graph", "mar", "mnar", "patterns")
 
 
 class Point(NamedTuple):
@@ -37,30 +35,23 @@ class Point(NamedTuple):
         return cls(condition, share, overall)
 
 
+def simplest_first(mechanisms: Iterable[str]) -> list[str]:
+    """Mechanisms in the one order in which they are compared and shown. Gaps come last."""
+    return sorted(mechanisms, key=lambda name: ((*_SIMPLEST_FIRST, name).index(name), name))
+
+
 def contrast_rows(points: Sequence[Point], everyone: Sample) -> pa.Table:
+    """Each mechanism against each simpler one, for every model and scenario."""
     curves: dict[Key, dict[str, list[Point]]] = {}
     for point in sorted((p for p in points if p.share > 0), key=lambda p: p.condition):
         family = whole_records(point.condition)._replace(scenario=point.condition.scenario)
         curves.setdefault(family, {}).setdefault(point.condition.mechanism, []).append(point)
-    return stacked(
-        "contrasts",
-        (
-            row
-            for family, by_mechanism in curves.items()
-            for against, own in combinations(sorted(by_mechanism, key=_simplicity), 2)
-            for row in _contrasts(
-                family,
-                by_mechanism[own],
-                by_mechanism[against],
-                everyone,
-                comb(len(by_mechanism), 2),
-            )
-        ),
-    )
-
-
-def _simplicity(mechanism: str) -> int:
-    return (*_SIMPLEST_FIRST, mechanism).index(mechanism)
+    parts: list[pa.Table] = []
+    for family, curve in curves.items():
+        pairs = list(combinations(simplest_first(curve), 2))
+        for against, own in pairs:
+            parts += _contrasts(family, curve[own], curve[against], everyone, len(pairs))
+    return stacked("contrasts", parts)
 
 
 def _contrasts(

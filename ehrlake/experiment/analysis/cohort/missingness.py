@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.arrays import Ints
-from ehrlake.experiment.analysis.description import counted, named
-from ehrlake.experiment.analysis.merging import merge_neighbours
-from ehrlake.experiment.analysis.persons import Persons
+from ehrlake.experiment.analysis.cohort.description import counted, named
+from ehrlake.experiment.analysis.groups.merging import merge_neighbours
+from ehrlake.experiment.analysis.groups.persons import Persons
+from ehrlake.experiment.analysis.groups.views import View
 from ehrlake.experiment.analysis.rows import Tables, rows, stacked, texts
 from ehrlake.experiment.analysis.tables import ALL, SCHEMAS
-from ehrlake.experiment.analysis.views import View
 from ehrlake.metrics import regress_on_groups
 
 _MOST_PATTERNS = 20

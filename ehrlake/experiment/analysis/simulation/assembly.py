@@ -6,21 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.experiment.analysis.contrasts import Point, contrast_rows
-from ehrlake.experiment.analysis.effects import (
+from ehrlake.experiment.analysis.groups.groupings import Grouping, by_gap
+from ehrlake.experiment.analysis.groups.persons import Persons
+from ehrlake.experiment.analysis.groups.views import Layout, Listing, View
+from ehrlake.experiment.analysis.rows import METRIC, Columns, Tables, gathered, rows
+from ehrlake.experiment.analysis.simulation.contrasts import Point, contrast_rows
+from ehrlake.experiment.analysis.simulation.effects import (
     change_columns,
     level_columns,
     replicate_rows,
     vulnerability_rows,
 )
-from ehrlake.experiment.analysis.groupings import Grouping, by_gap
-from ehrlake.experiment.analysis.persons import Persons
-from ehrlake.experiment.analysis.removals import Removals
-from ehrlake.experiment.analysis.repairs import ranked, repair_rows, withheld_rows
-from ehrlake.experiment.analysis.replicates import Pooled, Replicates, counts, whole_records
-from ehrlake.experiment.analysis.rows import METRIC, Columns, Tables, gathered, rows
+from ehrlake.experiment.analysis.simulation.removals import Removals
+from ehrlake.experiment.analysis.simulation.repairs import ranked, repair_rows, withheld_rows
+from ehrlake.experiment.analysis.simulation.replicates import (
+    Pooled,
+    Replicates,
+    counts,
+    whole_records,
+)
 from ehrlake.experiment.analysis.threads import mapped
-from ehrlake.experiment.analysis.views import Layout, Listing, View
 from ehrlake.experiment.runs import NONE, WITHHELD, Evaluated, Key
 from ehrlake.metrics import INDEX, Sample
 from ehrlake.metrics.intervals import mean, monte_carlo_error

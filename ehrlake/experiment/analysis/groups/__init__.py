@@ -1,0 +1,1 @@
+"""Who is measured together: the real groups, and those merged until they can be shown."""

@@ -1,0 +1,1 @@
+"""The tables of the runs that degrade records, summarised over replicates."""

@@ -1,0 +1,1 @@
+"""The tables of the runs that remove nothing, with bootstrap intervals."""
