@@ -9,6 +9,10 @@ _MOST_LISTED = 12
 class EhrlakeError(Exception):
     """Something that the user can put right. The message says what, where and how."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return [f"EhrlakeError: {self}"]
+
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists the first few."""

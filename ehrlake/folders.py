@@ -29,6 +29,8 @@ class Format:
     kind: str
     manifest: str
     version: int
+    command: str | None = None
+    """The command that makes one, for a user who gave a folder of another kind."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def read_manifest(folder: Path, form: Format) -> dict[str, Any]:
     if not folder.exists():
         raise EhrlakeError(f"There is no {form.kind} at {folder}. Check the path.")
     if not path.is_file():
-        raise EhrlakeError(f"{folder} is not a {form.kind} folder: it has no {form.manifest}.")
+        how = f" `ehrlake {form.command}` makes one." if form.command else ""
+        raise EhrlakeError(f"{folder} is not a {form.kind} folder: it has no {form.manifest}.{how}")
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
         ours = manifest["format"] == f"ehrlake {form.kind}"

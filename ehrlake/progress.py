@@ -1,5 +1,6 @@
 """Progress on standard error. Stages report steps; whoever runs them decides if they show."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,12 +15,15 @@ _display: ContextVar[Progress | None] = ContextVar("display", default=None)
 
 
 @contextmanager
-def shown(enabled: bool = True) -> Iterator[None]:
-    """Show the steps that start inside this block."""
+def shown(enabled: bool | None = True) -> Iterator[None]:
+    """Show the steps that start inside this block. None shows them at a prompt or in a notebook."""
+    if enabled is None:
+        enabled = hasattr(sys, "ps1")
     if not enabled or _display.get() is not None:
         yield
         return
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    # A notebook gets the lines of a log, as a bar there needs ipywidgets.
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, force_jupyter=False)
     display = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -29,7 +33,7 @@ def shown(enabled: bool = True) -> Iterator[None]:
         transient=True,
         redirect_stdout=False,
         speed_estimate_period=3600,
-        disable=not console.is_terminal,
+        disable=not sys.stderr.isatty(),
     )
     token = _display.set(display)
     try:
@@ -61,7 +65,7 @@ def step(description: str, total: float | None = None) -> Iterator[Callable[[flo
             left = timedelta(seconds=round((now - started) * max(total - done, 0) / done))
             note(f"{description}: {done / total:.0%}, about {left} left")
 
-    if display.disable:
+    if display.disable and total != 0:
         note(description)
     try:
         yield advance

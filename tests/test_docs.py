@@ -6,7 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
+from traitlets.config import Config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,16 +39,36 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
-@pytest.mark.slow
-def test_the_first_study_runs(tmp_path):
-    (tmp_path / "study.toml").write_text(blocks("first-study.md", "toml")[0])
+@pytest.fixture(scope="module")
+def first_study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first-study")
+    (folder / "study.toml").write_text(blocks("first-study.md", "toml")[0])
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = "".join(blocks("first-study.md", "bash"))
-    subprocess.run(
-        ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
-    )
-    for folder in ("results", "stress", "audit"):
-        assert "AUROC" in (tmp_path / folder / "report.html").read_text(encoding="utf-8")
+    subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | {"PATH": path}, check=True)
+    return folder
+
+
+@pytest.mark.slow
+def test_the_first_study_runs(first_study):
+    for name in ("results", "stress", "audit"):
+        assert "AUROC" in (first_study / name / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_first_study_goes_on_in_a_notebook(first_study, monkeypatch):
+    monkeypatch.chdir(first_study)
+    mistake = nbformat.v4.new_code_cell("lake.sql('FROM persons')")
+    mistake.metadata["tags"] = ["raises-exception"]
+    cells = [*map(nbformat.v4.new_code_cell, blocks("first-study.md", "python")), mistake]
+    without_ports = Config({"KernelManager": {"transport": "ipc"}})
+    notebook = nbclient.execute(nbformat.v4.new_notebook(cells=cells), config=without_ports)
+    counts, report, metrics, error = (cell.outputs for cell in notebook.cells)
+    assert "measurement" in counts[-1].data["text/html"]
+    assert "Writing the report" in "".join(each.text for each in report[:-1])
+    assert "AUROC" in report[-1].data["text/html"]
+    assert "median" in metrics[-1].data["text/html"]
+    assert error[0].traceback == [f"EhrlakeError: {error[0].evalue}"]
 
 
 @pytest.mark.slow

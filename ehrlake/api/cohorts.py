@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from ehrlake import cohort as cohorts
+from ehrlake import progress
 from ehrlake.api.files import StrPath, as_path, file_format, save_rows
 from ehrlake.api.lakes import as_lake
 from ehrlake.cohort import Cohort, read_cohort, write_cohort
@@ -28,6 +29,7 @@ def as_graph(given: Any) -> pa.Table:
     return checked_graph(read_table(given, text=("parent", "child")))
 
 
+@progress.shown(None)
 def extract(
     lake: Lake | StrPath,
     study: StrPath | Mapping[str, Any],

@@ -10,8 +10,9 @@ from ehrlake import progress
 from ehrlake.api.cohorts import as_cohort, as_graph
 from ehrlake.api.files import StrPath, as_path
 from ehrlake.api.results import RESULTS, TASKS, Results, write_results
+from ehrlake.api.settings import listed, normalised, overridden
 from ehrlake.cohort import Cohort, table_cohort
-from ehrlake.errors import EhrlakeError, unknown
+from ehrlake.errors import EhrlakeError
 from ehrlake.experiment.analysis import analyse
 from ehrlake.experiment.evaluation import audit, checked, run
 from ehrlake.experiment.methods import own_methods
@@ -20,12 +21,9 @@ from ehrlake.experiment.runner import Runner, cluster
 from ehrlake.experiment.store import Store
 from ehrlake.folders import writing
 from ehrlake.sources import ReadOptions, read_table
-from ehrlake.study import Study, load_study, validated
+from ehrlake.study import Study, load_study
 
-_SECTIONS = ("evaluate", "simulate", "sequences")
 _READING = tuple(ReadOptions.__dataclass_fields__)
-_LISTS = ("imputers", "models", "mechanisms", "rates", "scenarios", "repairs", "groups")
-_NEED_A_MECHANISM = ("rates", "scenarios", "replicates", "emptied")
 _APPLY_TO_GIVEN_PREDICTIONS = {"groups", "reference", "threshold", "bootstrap", "min_cell", "seed"}
 
 
@@ -43,19 +41,27 @@ def evaluate(
     refit: bool = False,
     jobs: int | None = None,
     scheduler: Any = None,
-    show_progress: bool = False,
+    show_progress: bool | None = None,
     **settings: Any,
 ) -> Results:
     """Evaluate a cohort or a list of them, or with `label` a plain table (a file or a frame).
 
-    `settings` override the study: any key of its `[evaluate]`, `[simulate]` and `[sequences]`, such
-    as `imputers`, `models`, `mechanisms`, `rates`, `groups` or `seed`. `models` and `imputers` also
-    take your own objects, alone, in a list or in a dict by name. `scheduler` is a Dask client or
-    its scheduler's address.
+    The report and its tables go to the folder `out`. `settings` override the study, with any key of
+    its `[evaluate]`, `[simulate]` and `[sequences]`. The usual ones:
+
+    imputers: of "none", "auto", "constant", "mean", "median" and "ridge", or your own objects.
+    models: of "boosting", "logistic", "forest", "network" and "lasso", or your own objects.
+    mechanisms, rates: what to remove, such as "mar", and which shares, such as [0.2, 0.6].
+    repairs: of "augment" and "recalibrate".
+    groups, reference: a table's group columns; whom to compare with, as in {"sex": "female"}.
+
+    Of a table, `positive` is the label's value for a case, `id` names the persons, `drop` columns
+    to leave out, and `predictions` your own probabilities, to audit without fitting. `scheduler` is
+    a Dask client or its scheduler's address. Progress shows at a prompt and in a notebook.
     """
     if jobs is not None and jobs < 1:
         raise EhrlakeError(f"--jobs must be at least 1, not {jobs}.")
-    settings = {key: _normal(key, value) for key, value in settings.items() if value is not None}
+    settings = normalised(settings)
     reading = ReadOptions(**{key: settings.pop(key) for key in _READING if key in settings})
     idle = (settings.keys() - _APPLY_TO_GIVEN_PREDICTIONS) | (set() if graph is None else {"graph"})
     if predictions is not None and idle:
@@ -69,7 +75,7 @@ def evaluate(
     with progress.shown(show_progress):
         if label is not None:
             base = Study() if study is None else load_study(study, for_table=True)
-            columns = {"label": label, "drop": _listed(drop), **table_options}
+            columns = {"label": label, "drop": listed(drop), **table_options}
             cohorts = [_table(data, overridden(base, settings), reading, columns)]
         else:
             _refuse_table_options({**table_options, "drop": drop or None, "study": study})
@@ -82,44 +88,12 @@ def evaluate(
             runner = Runner(jobs, client)
             store = Store(draft.kept, as_path(out) / TASKS, draft.path / TASKS)
             (draft.path / "private").mkdir(mode=0o700)
-            evaluated = (run(each, runner, store) for each in planned)
-            analyses = [
-                analyse(each, runner.cores)
-                for each in (map(audit, cohorts) if predictions else evaluated)
-            ]
-            write_results(analyses, draft)
+            if predictions:
+                evaluated = (audit(each) for each in cohorts)
+            else:
+                evaluated = (run(each, runner, store) for each in planned)
+            write_results([analyse(each, runner.cores) for each in evaluated], draft)
     return Results(out)
-
-
-def _listed(value: Any) -> list[Any]:
-    if isinstance(value, Mapping):
-        return list(value.items())
-    is_array = getattr(value, "ndim", None) == 1
-    return list(value) if isinstance(value, list | tuple) or is_array else [value]
-
-
-def _normal(key: str, value: Any) -> Any:
-    if key == "oversample" and isinstance(value, bool):
-        return "yes" if value else "no"
-    if key == "mechanisms" and _listed(value) == ["none"]:
-        return []
-    return _listed(value) if key in _LISTS else value
-
-
-def overridden(study: Study, settings: Mapping[str, Any]) -> Study:
-    sections = {name: getattr(study, name) for name in _SECTIONS}
-    known = {key: name for name, each in sections.items() for key in type(each).model_fields}
-    for key in settings.keys() - known.keys():
-        raise unknown("setting", key, known)
-    for name, section in sections.items():
-        given = {key: value for key, value in settings.items() if known[key] == name}
-        if "reference" in given:
-            given["reference"] = {**section.reference, **given["reference"]}
-        sections[name] = validated(type(section), section.model_dump() | given, "the options")
-    if not sections["simulate"].mechanisms:
-        for key in settings.keys() & _NEED_A_MECHANISM:
-            raise EhrlakeError(f"--{key.removesuffix('s')} needs a mechanism. Add --mechanism.")
-    return study.model_copy(update=sections)
 
 
 def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any]) -> Cohort:
@@ -147,8 +121,8 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
 
 
 def _refuse_table_options(options: Mapping[str, Any]) -> None:
-    for option in (option for option, value in options.items() if value is not None):
-        raise EhrlakeError(f"--{option} is for a plain table, which also needs --label COLUMN.")
+    if given := [option for option, value in options.items() if value is not None]:
+        raise EhrlakeError(f"--{given[0]} is for a plain table, which also needs --label COLUMN.")
 
 
 def _cohorts(data: Any) -> list[Cohort]:
@@ -157,7 +131,8 @@ def _cohorts(data: Any) -> list[Cohort]:
         raise EhrlakeError("There is nothing to evaluate. Give a cohort or a table.")
     for each in given:
         is_path = isinstance(each, str | PathLike)
-        if as_path(each).is_file() if is_path else not isinstance(each, Cohort):
+        is_table = as_path(each).is_file() if is_path else not isinstance(each, Cohort)
+        if is_table:
             raise EhrlakeError(
                 f"{each if is_path else 'This'} is not a cohort folder. To evaluate a plain table, "
                 "name its outcome with --label COLUMN."

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ehrlake import progress
 from ehrlake.api.files import StrPath, as_path
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake import Lake, Resources
@@ -25,6 +26,7 @@ def synth(out: StrPath, persons: int, *, seed: int = 0) -> Path:
     return as_path(out)
 
 
+@progress.shown(None)
 def ingest(
     source: Any,
     lake: StrPath,
@@ -34,11 +36,15 @@ def ingest(
     skip_bad_rows: bool = False,
     threads: int | None = None,
     memory_limit: str | None = None,
-    **reading: Any,
+    encoding: str | None = None,
+    date_order: str | None = None,
+    earliest_year: int | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
 ) -> "IngestReport":
     """Read a path, a list of paths, or a dict of frames by table name into a lake.
 
-    `reading` takes `encoding`, `date_order`, `earliest_year`, `decimal` and `sheet`.
+    The last five options settle what a file leaves open. An error names the one that it needs.
     """
     from ehrlake import sources
 
@@ -49,7 +55,7 @@ def ingest(
         as_path(lake),
         mode="append" if append else "replace" if replace else "create",
         skip_bad_rows=skip_bad_rows,
-        options=sources.ReadOptions(**reading),
+        options=sources.ReadOptions(encoding, date_order, earliest_year, decimal, sheet),
         resources=Resources(threads, memory_limit),
     )
 
@@ -61,6 +67,7 @@ def concepts(lake: Lake | StrPath, text: str) -> pa.Table:
     return find_concepts(as_lake(lake), text)
 
 
+@progress.shown(None)
 def profile(
     lake: Lake | StrPath,
     out: StrPath | None = None,

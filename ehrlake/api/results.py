@@ -14,7 +14,7 @@ from ehrlake.folders import Draft, Format, read_manifest
 if TYPE_CHECKING:
     from ehrlake.experiment.analysis import Analyses
 
-RESULTS = Format("results", "private/results.json", 1)
+RESULTS = Format("results", "private/results.json", 1, command="evaluate")
 TASKS = "private/tasks"
 _ALWAYS_WRITTEN = ("metrics", "fairness", "trends")
 
@@ -74,11 +74,7 @@ def write_results(analyses: Sequence["Analyses"], draft: Draft) -> None:
 
     private = draft.path / "private"
     private.mkdir(mode=0o700, exist_ok=True)
-    by_cohort = [
-        {name: _with_cohort(table, each.private.name) for name, table in tables.items()}
-        for each in analyses
-        for tables in [{**each.private.tables(), "predictions": each.predictions}]
-    ]
+    by_cohort = [_private_tables(each) for each in analyses]
     written = []
     for name in by_cohort[0]:
         parts = [tables[name] for tables in by_cohort]
@@ -94,6 +90,11 @@ def write_results(analyses: Sequence["Analyses"], draft: Draft) -> None:
         findings=findings,
         tables=written,
     )
+
+
+def _private_tables(analyses: "Analyses") -> dict[str, pa.Table]:
+    tables = {**analyses.private.tables(), "predictions": analyses.predictions}
+    return {name: _with_cohort(table, analyses.private.name) for name, table in tables.items()}
 
 
 def _with_cohort(table: pa.Table, name: str) -> pa.Table:

@@ -41,7 +41,8 @@ def _show_version(asked: bool) -> None:
 def _start(
     context: typer.Context,
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool,
+        typer.Option("--version", callback=_show_version, metavar="", help="Show the version."),
     ] = False,
 ) -> None:
     from ehrlake import progress

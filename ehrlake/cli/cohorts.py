@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import ehrlake
 from ehrlake.cli import options as shared
-from ehrlake.cli.options import option
+from ehrlake.cli.options import FLAG, argument, option
 from ehrlake.cli.rendering import say, show
 from ehrlake.errors import EhrlakeError
 
@@ -15,7 +13,7 @@ _STRONGEST_EDGES = 20
 
 
 def studies(
-    name: Annotated[str | None, typer.Argument(help="A built-in study to print.")] = None,
+    name: Annotated[str | None, argument("NAME", "One to print.")] = None,
 ) -> None:
     """List the built-in studies, or print one to start from."""
     import pyarrow as pa
@@ -31,9 +29,9 @@ def studies(
 
 def extract(
     lake: shared.LakePath,
-    study: Annotated[str, option(help="A built-in study or a study file.", metavar="NAME|FILE")],
+    study: Annotated[str, option("NAME|FILE", "A built-in study or a study file.")],
     out: shared.OutFolder,
-    events: Annotated[bool, option(help="Keep the histories, which mechanisms need.")] = True,
+    events: Annotated[bool, option(FLAG, "Keep the histories, which mechanisms need.")] = True,
     threads: shared.Threads = None,
     memory_limit: shared.MemoryLimit = None,
 ) -> None:
@@ -58,12 +56,12 @@ def extract(
 
 def graph(
     cohort: shared.CohortPath,
-    out: Annotated[Path | None, option("-o", "--out", help="A Parquet, CSV or JSON file.")] = None,
+    out: Annotated[Path | None, option("FILE", "Parquet, CSV or JSON.", "-o", "--out")] = None,
     related: Annotated[
-        str | None, option(help="Show the edges of this token, code or name.", metavar="CODE")
+        str | None, option("CODE", "Show the edges of a token, code or name.")
     ] = None,
     candidates: Annotated[
-        bool, option("--candidates", help="List candidate underlying conditions of the outcome.")
+        bool, option(FLAG, "List candidate underlying conditions of the outcome.", "--candidates")
     ] = False,
     graph: shared.Graph = None,
 ) -> None:
@@ -89,8 +87,8 @@ def graph(
 
 def inject(
     cohort: shared.CohortPath,
-    mechanism: Annotated[str, option(help="mcar, mar, mnar, random, graph or gap:ATTRIBUTE.")],
-    rate: Annotated[float, option(help="The share of the selected persons' events to remove.")],
+    mechanism: Annotated[str, option("NAME", "mcar, mar, mnar, random, graph or gap:ATTRIBUTE.")],
+    rate: Annotated[float, option("P", "The share of the selected persons' events to remove.")],
     out: shared.OutFolder,
     seed: shared.Seed = 0,
     graph: shared.Graph = None,
@@ -108,7 +106,7 @@ def inject(
 def export(
     cohort: shared.CohortPath,
     out: shared.OutFolder,
-    format: Annotated[str, option(help="The format to write.", metavar="meds")] = "meds",
+    format: Annotated[str, option("meds", "The format to write.")] = "meds",
 ) -> None:
     """Write a cohort as a MEDS data set, with labels and splits."""
     say(f"Wrote {ehrlake.export(cohort, out, format=format)}")

@@ -2,8 +2,8 @@
 
 import sys
 import textwrap
-from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,7 +11,7 @@ import typer
 
 import ehrlake
 from ehrlake.cli import options as shared
-from ehrlake.cli.options import option
+from ehrlake.cli.options import FLAG, argument, option
 from ehrlake.cli.rendering import say
 from ehrlake.errors import EhrlakeError
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 Text = str | None
 Texts = list[str] | None
 Count = int | None
-Shares = list[float] | None
 
 _IMPUTERS = "none, auto, constant, mean, median, ridge or package.module:name. Repeatable."
 _MODELS = (
@@ -36,19 +35,17 @@ _SCENARIOS = "Whom to degrade: train, both, test, or shift for every pair of rat
 _REPAIRS = "augment or recalibrate. Repeatable."
 _WITHHOLD = "Rank tests by the loss from withholding each."
 _GROUPS = "A group column, or an intersection like race*insurance. Repeatable."
+_NAME_LISTS = ("imputers", "models", "mechanisms", "scenarios", "repairs")
 
-
-def _panel(title: str) -> Callable[..., Any]:
-    return lambda value, help, *names: option(*names, help=help, panel=title, metavar=value)
-
-
-table, fitting, removal, reporting, running = map(
-    _panel, ("A plain table", "Fitting", "Removing data", "Reporting", "Running")
-)
+table = partial(option, panel="A plain table")
+fitting = partial(option, panel="Fitting")
+removal = partial(option, panel="Removing data")
+reporting = partial(option, panel="Reporting")
+running = partial(option, panel="Running")
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(help="The folder to write.")] = Path("ehrlake-demo"),
+    folder: Annotated[Path, argument("DIR", "The folder to write.")] = Path("ehrlake-demo"),
 ) -> None:
     """Run both studies on synthetic records, to see what ehrlake does."""
     _conclude(ehrlake.demo(folder))
@@ -58,9 +55,7 @@ def evaluate(
     context: typer.Context,
     data: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="COHORT...|TABLE", help="Folders from `extract`, or one table with --label."
-        ),
+        argument("COHORT|TABLE", "Folders from `extract`, or one table with --label."),
     ],
     out: shared.OutFolder,
     label: Annotated[Text, table("COL", "The outcome's column.")] = None,
@@ -71,7 +66,7 @@ def evaluate(
     study: Annotated[Path | None, table("FILE", "A study file of settings.")] = None,
     imputers: Annotated[Texts, fitting("NAME", _IMPUTERS, "--imputer")] = None,
     models: Annotated[Texts, fitting("NAME", _MODELS, "--model")] = None,
-    refit: Annotated[bool, fitting("", "Fit your fitted model anew.", "--refit")] = False,
+    refit: Annotated[bool, fitting(FLAG, "Fit your fitted model anew.", "--refit")] = False,
     oversample: Annotated[Text, fitting("WHEN", "Even out the classes: no, yes or both.")] = None,
     representation: Annotated[Text, fitting("NAME", "features, word2vec or counts.")] = None,
     imputations: Annotated[Count, fitting("M", "Posterior draws of ridge.")] = None,
@@ -80,12 +75,12 @@ def evaluate(
     auto_sklearn_jobs: Annotated[Count, fitting("N", "For each fit.")] = None,
     auto_sklearn_memory_mb: Annotated[Count, fitting("N", "For each job.")] = None,
     mechanisms: Annotated[Texts, removal("NAME", _MECHANISMS, "--mechanism")] = None,
-    rates: Annotated[Shares, removal("P", "The share to remove. Repeatable.", "--rate")] = None,
+    rates: Annotated[Texts, removal("P", "The share to remove. Repeatable.", "--rate")] = None,
     scenarios: Annotated[Texts, removal("WHO", _SCENARIOS, "--scenario")] = None,
     repairs: Annotated[Texts, removal("NAME", _REPAIRS, "--repair")] = None,
     replicates: Annotated[Count, removal("N", "Repeats of each removal.")] = None,
     emptied: Annotated[Text, removal("keep|drop", "Persons left with no history.")] = None,
-    withhold: Annotated[bool | None, removal("", _WITHHOLD, "--withhold")] = None,
+    withhold: Annotated[bool | None, removal(FLAG, _WITHHOLD, "--withhold")] = None,
     graph: shared.Graph = None,
     groups: Annotated[Texts, reporting("COL", _GROUPS, "--group")] = None,
     reference: Annotated[Texts, reporting("COL=VALUE", "A reference group. Repeatable.")] = None,
@@ -103,22 +98,38 @@ def evaluate(
     given: dict[str, Any] = {
         name: value for name, value in context.params.items() if value not in (None, (), [])
     }
+    for name in given.keys() & _NAME_LISTS:
+        given[name] = _split(given[name])
+    if rates:
+        # Without a point, the comma of 0,1 may be a decimal one. That is refused as no number.
+        given["rates"] = [
+            rate for each in rates for rate in (_split([each]) if "." in each else [each])
+        ]
     if reference:
         given["reference"] = dict(_reference(pair) for pair in reference)
-    with redirect_stdout(sys.stderr):  # What a model prints is progress, not data.
-        results = ehrlake.evaluate(**given)
+    try:
+        with redirect_stdout(sys.stderr):  # What a model prints is progress, not data.
+            results = ehrlake.evaluate(**given)
+    except KeyboardInterrupt:
+        say("Stopped. Finished tasks are kept, and the same command goes on from them.")
+        raise
     _conclude(results)
 
 
 def setup(
-    tool: Annotated[Literal["auto-sklearn"], typer.Argument(help="What to set up.")],
-    python: Annotated[Path | None, option(help="A Python 3.9 interpreter.")] = None,
-    wheels: Annotated[Path | None, option(help="A folder of wheels, for no network.")] = None,
+    tool: Annotated[Literal["auto-sklearn"], argument("auto-sklearn", "What to set up.")],
+    python: Annotated[Path | None, option("FILE", "A Python 3.9 interpreter.")] = None,
+    wheels: Annotated[Path | None, option("DIR", "A folder of wheels, for no network.")] = None,
 ) -> None:
     """Install auto-sklearn in an environment of its own. Only this command uses the network."""
     from ehrlake.models.auto_sklearn import set_up
 
     say(f"{tool} is ready in {set_up(python, wheels)}")
+
+
+def _split(values: list[str]) -> list[str]:
+    """`--imputer mean,median` is `--imputer mean --imputer median`."""
+    return [part.strip() for value in values for part in value.split(",")]
 
 
 def _reference(pair: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ import typer
 
 import ehrlake
 from ehrlake.cli import options as shared
-from ehrlake.cli.options import option
+from ehrlake.cli.options import FLAG, argument, option
 from ehrlake.cli.rendering import say, show
 from ehrlake.errors import EhrlakeError
 
@@ -16,8 +16,8 @@ _MOST_ROWS_SHOWN = 1000
 
 
 def synth(
-    out: Annotated[Path, typer.Argument(help="The folder to write.")],
-    persons: Annotated[int, option(help="How many persons to make up.")],
+    out: Annotated[Path, argument("OUT", "The folder to write.")],
+    persons: Annotated[int, option("N", "How many persons to make up.")],
     seed: shared.Seed = 0,
 ) -> None:
     """Make synthetic OMOP records with a known truth."""
@@ -26,12 +26,12 @@ def synth(
 
 
 def ingest(
-    sources: Annotated[list[Path], typer.Argument(help="Files, folders or zip archives.")],
-    lake: Annotated[Path, option(help="The lake's folder.")],
-    append: Annotated[bool, option("--append", help="Add to an existing lake.")] = False,
-    replace: Annotated[bool, option("--replace", help="Replace an existing lake.")] = False,
+    sources: Annotated[list[Path], argument("SOURCE", "Files, folders or zips.")],
+    lake: Annotated[Path, option("DIR", "The lake's folder.", "--lake", "-o")],
+    append: Annotated[bool, option(FLAG, "Add to an existing lake.", "--append")] = False,
+    replace: Annotated[bool, option(FLAG, "Replace an existing lake.", "--replace")] = False,
     skip_bad_rows: Annotated[
-        bool, option("--skip-bad-rows", help="Keep unreadable rows in the table `rejects`.")
+        bool, option(FLAG, "Keep unreadable rows in the table `rejects`.", "--skip-bad-rows")
     ] = False,
     threads: shared.Threads = None,
     memory_limit: shared.MemoryLimit = None,
@@ -64,12 +64,12 @@ def ingest(
 
 def sql(
     lake: shared.LakePath,
-    query: Annotated[str, typer.Argument(help="A read-only query, in DuckDB's SQL.")],
+    query: Annotated[str, argument("QUERY", "A read-only query, in DuckDB's SQL.")],
     format: Annotated[
         Literal["table", "csv", "json", "parquet"] | None,
-        option(help="By default a table, or what the file's name says."),
+        option("table|csv|json|parquet", "By default a table, or what the file's name says."),
     ] = None,
-    out: Annotated[Path | None, option("-o", "--out", help="A file to write.")] = None,
+    out: Annotated[Path | None, option("FILE", "A file to write.", "-o", "--out")] = None,
     threads: shared.Threads = None,
     memory_limit: shared.MemoryLimit = None,
 ) -> None:
@@ -103,8 +103,8 @@ def sql(
 
 def profile(
     lake: shared.LakePath,
-    out: Annotated[Path | None, option("-o", "--out", help="An HTML page to write.")] = None,
-    min_cell: Annotated[int, typer.Option(min=0, help="Hide counts below this.")] = 21,
+    out: Annotated[Path | None, option("FILE", "An HTML page to write.", "-o", "--out")] = None,
+    min_cell: Annotated[int, typer.Option(min=0, metavar="N", help="Hide counts below this.")] = 21,
     threads: shared.Threads = None,
     memory_limit: shared.MemoryLimit = None,
 ) -> None:
@@ -120,7 +120,7 @@ def profile(
 
 def concepts(
     lake: shared.LakePath,
-    text: Annotated[str, typer.Argument(help="Part of a name or of a code.")],
+    text: Annotated[str, argument("TEXT", "Part of a name or of a code.")],
 ) -> None:
     """Find codes by name or code, with how many persons have them."""
     found = ehrlake.concepts(lake, text)

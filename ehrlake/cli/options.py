@@ -1,38 +1,35 @@
 """Arguments and options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-READING = "Reading files"
+FLAG = ""
+"""What an option without a value shows in place of one."""
 
 
-def option(*names: str, help: str, panel: str | None = None, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, metavar=metavar)
+def argument(name: str, help: str) -> Any:
+    return typer.Argument(metavar=name, help=help)
 
 
-LakePath = Annotated[Path, typer.Argument(metavar="LAKE", help="The lake's folder.")]
-CohortPath = Annotated[Path, typer.Argument(metavar="COHORT", help="A folder from `extract`.")]
-OutFolder = Annotated[Path, option("-o", "--out", help="The folder to write.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
-Graph = Annotated[
-    Path | None, option(help="Your own graph: parent, child and importance.", metavar="FILE")
-]
-Threads = Annotated[int | None, option(help="How many threads to use; all cores by default.")]
-MemoryLimit = Annotated[str | None, option(help="The most memory to use, such as 4GB.")]
-Encoding = Annotated[
-    str | None, option(help="Of text files, such as cp1250.", panel=READING, metavar="NAME")
-]
-DateOrder = Annotated[
-    str | None, option(help="For dates like 01/02/2020.", panel=READING, metavar="dmy|mdy")
-]
-EarliestYear = Annotated[
-    int | None, option(help="The first year that a two-digit year may mean.", panel=READING)
-]
-Decimal = Annotated[
-    str | None, option(help="For numbers like 1,234.", panel=READING, metavar="point|comma")
-]
-Sheet = Annotated[
-    str | None, option(help="The sheet to read in a workbook.", panel=READING, metavar="NAME")
-]
+def option(value: str, help: str, *names: str, panel: str | None = None) -> Any:
+    """An option that `--help` shows as `--name VALUE  help`, in the box that `panel` names."""
+    return typer.Option(*names, help=help, metavar=value, rich_help_panel=panel)
+
+
+_reading = partial(option, panel="Reading files")
+
+LakePath = Annotated[Path, argument("LAKE", "A folder from `ingest`.")]
+CohortPath = Annotated[Path, argument("COHORT", "A folder from `extract`.")]
+OutFolder = Annotated[Path, option("DIR", "The folder to write.", "-o", "--out")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
+Graph = Annotated[Path | None, option("FILE", "Your own graph: parent, child and importance.")]
+Threads = Annotated[int | None, option("N", "How many threads to use; all cores by default.")]
+MemoryLimit = Annotated[str | None, option("SIZE", "The most memory to use, such as 4GB.")]
+Encoding = Annotated[str | None, _reading("NAME", "Of text files, such as cp1250.")]
+DateOrder = Annotated[str | None, _reading("dmy|mdy", "For dates like 01/02/2020.")]
+EarliestYear = Annotated[int | None, _reading("YEAR", "The first that a two-digit year may mean.")]
+Decimal = Annotated[str | None, _reading("point|comma", "For numbers like 1,234.")]
+Sheet = Annotated[str | None, _reading("NAME", "The sheet to read in a workbook.")]

@@ -13,7 +13,7 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.folders import Draft, Format, read_manifest, writing
 from ehrlake.study import Study, validated
 
-FORMAT = Format("cohort", "cohort.json", 1)
+FORMAT = Format("cohort", "cohort.json", 1, command="extract")
 _TABLES = ("persons", "codes", "attrition", "exclusions", "readings", "matches")
 _VALUES = ("name", "synthetic", "is_table")
 _LISTS = ("groups", "notes", "injections", "target_tokens")

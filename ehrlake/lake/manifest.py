@@ -9,7 +9,7 @@ from pathlib import Path
 from ehrlake import folders
 from ehrlake.errors import EhrlakeError
 
-FORMAT = folders.Format("lake", "manifest.json", 1)
+FORMAT = folders.Format("lake", "manifest.json", 1, command="ingest")
 REMEDY = "Restore it from a copy, or ingest the sources again with --replace."
 
 

@@ -77,6 +77,8 @@ def test_results_open_again_and_show_themselves(results):
         ({}, "--label COLUMN"),
         ({"label": "y", "predictions": "echo", "models": "forest"}, "nothing is fitted"),
         ({"label": "y", "jobs": 0}, "at least 1"),
+        ({"label": "y", "reference": "south"}, "with its column"),
+        ({"label": "y", "replicates": 2}, "--replicates needs a mechanism"),
     ],
 )
 def test_a_mistake_writes_nothing(tmp_path, options, message):

@@ -102,6 +102,21 @@ def test_options_reach_the_evaluation(command, tmp_path):
     assert {"min_cell": 0, "threshold": 0.3}.items() <= settings["made"]["evaluate"].items()
 
 
+def test_a_repeatable_option_takes_a_list_but_no_decimal_comma(command, tmp_path):
+    pyarrow.csv.write_csv(made_table(), tmp_path / "made.csv")
+    evaluate = "evaluate made.csv --label y --bootstrap 0 --replicates 1 --mechanism mcar -o out"
+    assert "found '0,1'" in command(*evaluate.split(), "--rate", "0,1")[0]
+    assert command(*evaluate.split(), "--rate", "0,0.5", "--imputer", "mean, median")[0] == 0
+    runs = ehrlake.Results("out").metrics.to_pandas()
+    assert (set(runs.imputer), set(runs.rate)) == ({"mean", "median"}, {0, 0.5})
+
+
+def test_a_folder_of_another_kind_is_answered_with_the_missing_step(command, small_lake):
+    records = small_lake.path.parent / "records"
+    assert "`ehrlake ingest`" in command("sql", records, "SELECT 1")[0]
+    assert "`ehrlake extract`" in command("evaluate", small_lake.path, "-o", "results")[0]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
