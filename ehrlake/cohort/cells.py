@@ -35,7 +35,7 @@ def plain(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
 
 def as_ids(values: pa.ChunkedArray, column: str) -> pa.ChunkedArray:
     """Whole numbers where that loses nothing, else text."""
-    from ehrlake.sources.cells import MISSING_MARKS  # Extraction need not load the readers.
+    from ehrlake.sources.values.cells import MISSING_MARKS  # Extraction need not load the readers.
 
     if pa.types.is_floating(values.type):
         inexact = pc.greater_equal(pc.abs(values), float(_LARGEST_EXACT_FLOAT))

@@ -149,7 +149,9 @@ def test_a_moved_lake_still_reads(tmp_path, lake):
 # Ingests without end, so that a kill finds it at any point, the commit included.
 INGESTING = """
 import sys
-from ehrlake.sources import delimited, ingest, loading
+from ehrlake.sources import ingest
+from ehrlake.sources.files import delimited
+from ehrlake.sources.ingestion import loading
 delimited.BLOCK_BYTES = loading.BATCH_BYTES = 4096
 lake, first, second = sys.argv[1:]
 while True:

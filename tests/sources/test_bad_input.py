@@ -6,7 +6,9 @@ import pytest
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake import Resources
-from ehrlake.sources import ReadOptions, delimited, files, ingest, loading
+from ehrlake.sources import ReadOptions, ingest
+from ehrlake.sources.files import delimited, source
+from ehrlake.sources.ingestion import loading
 from ehrlake.sources.options import MOST_COLUMNS, MOST_LINE_BYTES
 from tests.sources.extracts import accounts, column, load, select
 
@@ -96,7 +98,7 @@ def test_too_many_columns_are_refused(tmp_path):
 
 
 def test_an_archive_that_expands_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "FREE_EXPANSION_BYTES", 2**20)
+    monkeypatch.setattr(source, "FREE_EXPANSION_BYTES", 2**20)
     load(tmp_path, {"measurement.csv.gz": PACKED})
     swollen = gzip.compress((HEADER + GOOD * 200_000).encode())
     with pytest.raises(EhrlakeError, match="more than 200 times its size"):

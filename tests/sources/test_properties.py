@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.schema import DATE, DATETIME
-from ehrlake.sources import delimited
-from ehrlake.sources.cells import present
-from ehrlake.sources.files import Source
-from ehrlake.sources.numbers import parse_integers, parse_numbers
-from ehrlake.sources.times import parse_times
+from ehrlake.sources.files import delimited
+from ehrlake.sources.files.source import Source
+from ehrlake.sources.values.cells import present
+from ehrlake.sources.values.numbers import parse_integers, parse_numbers
+from ehrlake.sources.values.times import parse_times
 from tests.sources.extracts import as_text
 
 JUNK = st.text("0123456789.,eE+-_x/: '", max_size=12) | st.text(max_size=8)

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources import delimited, ingest
+from ehrlake.sources import ingest
+from ehrlake.sources.files import delimited
 from tests.sources.extracts import column, load, one_column, select
 
 

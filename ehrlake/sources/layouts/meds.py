@@ -2,7 +2,6 @@
 
 import pyarrow as pa
 
-from ehrlake.sources.layout import Layout, SourceTable, columns
 from ehrlake.sources.layouts.common import (
     EVENTS,
     OTHER_PAYER,
@@ -11,6 +10,7 @@ from ehrlake.sources.layouts.common import (
     WHOLE_EVENT,
     stated_concepts,
 )
+from ehrlake.sources.layouts.layout import Layout, SourceTable, columns
 
 _BEFORE_0_3 = {"patient_id": "subject_id"}
 # The standard leaves the types of further columns open, so these are read as text.

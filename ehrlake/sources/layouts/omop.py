@@ -1,7 +1,7 @@
 """OMOP CDM 5.2 to 5.4 and Athena's vocabularies: the lake's own tables, so nothing is mapped."""
 
 from ehrlake.lake.schema import TABLES
-from ehrlake.sources.layout import Layout, SourceTable
+from ehrlake.sources.layouts.layout import Layout, SourceTable
 
 # Athena writes these with tabs and no quoting, so a quotation mark is part of a name.
 VOCABULARY_TABLES = frozenset({

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from ehrlake.sources.raw import squeezed
+from ehrlake.sources.files.raw_table import squeezed
 
 _DELIMITERS = "\t;|,"  # In a tie the first wins: commas are the likeliest to be inside values.
 _RECORDS_SAMPLED = 60

@@ -18,9 +18,9 @@ from xxhash import xxh3_128
 from ehrlake.lake.manifest import Part
 from ehrlake.lake.schema import REJECTS
 from ehrlake.lake.writer import Transaction
-from ehrlake.sources.conforming import Conformer
-from ehrlake.sources.raw import BadRow, Block
-from ehrlake.sources.report import Account
+from ehrlake.sources.files.raw_table import BadRow, Block
+from ehrlake.sources.ingestion.report import Account
+from ehrlake.sources.ingestion.typed_table import Conformer
 
 BATCH_BYTES = 32 * 2**20
 _COPIES_OF_A_BATCH = 8  # As bytes, as text, typed and as Parquet, with the next one waiting.

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import Manifest
-from ehrlake.sources.conforming import Conformer
-from ehrlake.sources.files import Source
-from ehrlake.sources.loading import Load
-from ehrlake.sources.opening import opening_digest
+from ehrlake.sources.files.opening import opening_digest
+from ehrlake.sources.files.source import Source
+from ehrlake.sources.ingestion.loading import Load
+from ehrlake.sources.ingestion.report import Account
+from ehrlake.sources.ingestion.typed_table import Conformer
+from ehrlake.sources.layouts.recognition import Recognised
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.recognition import Recognised
-from ehrlake.sources.report import Account
 
 
 def plan(

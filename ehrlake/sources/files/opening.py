@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from xxhash import xxh3_64_hexdigest
 
-from ehrlake.sources.delimited import open_text
-from ehrlake.sources.files import Source
-from ehrlake.sources.frames import open_frame, open_parquet
+from ehrlake.sources.files.delimited import open_text
+from ehrlake.sources.files.frames import open_frame, open_parquet
+from ehrlake.sources.files.raw_table import RawTable
+from ehrlake.sources.files.source import Source
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import RawTable
 
 FORMS_READ = "CSV, TSV or other delimited text (also compressed or in a zip), Parquet and xlsx"
 

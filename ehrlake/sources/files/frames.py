@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.engine import BATCH_ROWS
-from ehrlake.sources.files import Source
-from ehrlake.sources.raw import Block, RawTable, Rows
+from ehrlake.sources.files.raw_table import Block, RawTable, Rows
+from ehrlake.sources.files.source import Source
 
 _CELLS_PER_BLOCK = 2**22
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from xxhash import xxh3_128
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources.files import Source
+from ehrlake.sources.files.source import Source
 from ehrlake.sources.options import MOST_COLUMNS
 
 

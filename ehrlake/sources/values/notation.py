@@ -9,12 +9,12 @@ from itertools import islice
 import pyarrow as pa
 
 from ehrlake.lake.schema import DATE, DATETIME, INTEGER, NUMBER
-from ehrlake.sources import cells
-from ehrlake.sources.cells import Parsed
-from ehrlake.sources.numbers import decimal_evidence, parse_integers, parse_numbers
+from ehrlake.sources.files.raw_table import RawTable
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import RawTable
-from ehrlake.sources.times import OTHER_ORDER, order_evidence, parse_times
+from ehrlake.sources.values import cells
+from ehrlake.sources.values.cells import Parsed
+from ehrlake.sources.values.numbers import decimal_evidence, parse_integers, parse_numbers
+from ehrlake.sources.values.times import OTHER_ORDER, order_evidence, parse_times
 
 
 class Conventions:

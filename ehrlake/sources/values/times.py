@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Ints
 from ehrlake.lake.schema import DATE, DATETIME
-from ehrlake.sources.cells import (
+from ehrlake.sources.values.cells import (
     Fault,
     Parsed,
     as_text,

@@ -8,7 +8,7 @@ from importlib.resources import files
 import pyarrow as pa
 
 from ehrlake.lake.schema import columns
-from ehrlake.sources.raw import squeezed
+from ehrlake.sources.files.raw_table import squeezed
 
 __all__ = ["Layout", "SourceTable", "columns"]
 

@@ -16,12 +16,12 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources import text
-from ehrlake.sources.files import Source
-from ehrlake.sources.footer import without_footer
-from ehrlake.sources.header import Header, find_header
+from ehrlake.sources.files import lines
+from ehrlake.sources.files.footer import without_footer
+from ehrlake.sources.files.header import Header, find_header
+from ehrlake.sources.files.raw_table import BadRow, Block, RawTable, Rows
+from ehrlake.sources.files.source import Source
 from ehrlake.sources.options import MOST_LINE_BYTES
-from ehrlake.sources.raw import BadRow, Block, RawTable, Rows
 
 BLOCK_BYTES = 4 * 2**20
 _HEAD_BYTES = 2**18
@@ -48,7 +48,7 @@ def open_text(
     source: Source, encoding: str | None, known: Collection[str] = (), *, athena: bool = False
 ) -> RawTable:
     """A text file as a table. With `athena`, tabs mean that quotation marks may be plain text."""
-    head = next(text.chunks(source, encoding, _HEAD_BYTES, lambda _: None), b"")
+    head = next(lines.chunks(source, encoding, _HEAD_BYTES, lambda _: None), b"")
     header = find_header(head.decode(), known)
     if header is None:
         return RawTable(source, [], lambda _: iter(()))
@@ -73,7 +73,7 @@ def _blocks(
     source: Source, encoding: str | None, dialect: _Dialect, seen: Callable[[bytes], None]
 ) -> Iterator[Block]:
     line, rest = dialect.header.last_line + 1, b""
-    chunks = chain(text.chunks(source, encoding, BLOCK_BYTES, seen), [None])
+    chunks = chain(lines.chunks(source, encoding, BLOCK_BYTES, seen), [None])
     for number, (chunk, following) in enumerate(pairwise(chunks)):
         assert chunk is not None
         data = rest + chunk if number else _below(chunk, dialect.header)
@@ -90,7 +90,7 @@ def _blocks(
         )
         line += _count_lines(data)
         if len(rest) > MOST_LINE_BYTES:
-            raise text.too_long(source, line)
+            raise lines.too_long(source, line)
 
 
 def _below(chunk: bytes, header: Header) -> bytes:

@@ -12,8 +12,8 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.lake import engine, views
 from ehrlake.lake.manifest import Manifest, Part
 from ehrlake.lake.schema import TABLES
-from ehrlake.sources.loading import Loader, Written
-from ehrlake.sources.report import Account
+from ehrlake.sources.ingestion.loading import Loader, Written
+from ehrlake.sources.ingestion.report import Account
 
 # Without an id, a few equal rows may be readings that really were repeated. Many are not.
 _MOST_CHANCE_OVERLAP = 0.1

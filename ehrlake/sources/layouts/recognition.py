@@ -8,14 +8,14 @@ from functools import cache, lru_cache
 from pathlib import PurePath
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources.conforming import column_names, folder_columns
-from ehrlake.sources.files import Source
-from ehrlake.sources.layout import Layout, SourceTable
+from ehrlake.sources.files.opening import FORMS_READ, open_source
+from ehrlake.sources.files.raw_table import RawTable, plain_name
+from ehrlake.sources.files.source import Source
+from ehrlake.sources.ingestion.typed_table import column_names, folder_columns
 from ehrlake.sources.layouts import LAYOUTS
+from ehrlake.sources.layouts.layout import Layout, SourceTable
 from ehrlake.sources.layouts.omop import CORE_TABLES, OMOP, VOCABULARY_TABLES
-from ehrlake.sources.opening import FORMS_READ, open_source
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import RawTable, plain_name
 
 # How a name points to a table. `exact` allows only shard numbers beside the table's name.
 _EXACT, _LOOSE, _UNNAMED = range(3)

@@ -12,14 +12,22 @@ import pyarrow.compute as pc
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.schema import TEXT
-from ehrlake.sources import cells
-from ehrlake.sources.cells import Fault, Parsed
-from ehrlake.sources.completion import complete
-from ehrlake.sources.conventions import Conventions
-from ehrlake.sources.layout import SourceTable
-from ehrlake.sources.numbers import NOT_A_NUMBER
+from ehrlake.sources.files.raw_table import (
+    BadRow,
+    Block,
+    RawTable,
+    Rows,
+    plain_name,
+    shown,
+    squeezed,
+)
+from ehrlake.sources.layouts.layout import SourceTable
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import BadRow, Block, RawTable, Rows, plain_name, shown, squeezed
+from ehrlake.sources.values import cells
+from ehrlake.sources.values.cells import Fault, Parsed
+from ehrlake.sources.values.completion import complete
+from ehrlake.sources.values.notation import Conventions
+from ehrlake.sources.values.numbers import NOT_A_NUMBER
 
 _EVENT_DATES = {
     "condition_occurrence": "condition_start_date",

@@ -10,15 +10,15 @@ from ehrlake import progress
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake import engine, views
 from ehrlake.lake.manifest import Part
-from ehrlake.sources.conforming import Conformer
-from ehrlake.sources.files import Source
-from ehrlake.sources.frames import in_blocks
-from ehrlake.sources.layout import Layout
+from ehrlake.sources.files.frames import in_blocks
+from ehrlake.sources.files.raw_table import RawTable
+from ehrlake.sources.files.source import Source
+from ehrlake.sources.ingestion.loading import Load, Loader
+from ehrlake.sources.ingestion.report import Account
+from ehrlake.sources.ingestion.typed_table import Conformer
+from ehrlake.sources.layouts.layout import Layout
 from ehrlake.sources.layouts.omop import OMOP
-from ehrlake.sources.loading import Load, Loader
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import RawTable
-from ehrlake.sources.report import Account
 
 _OMOP_TABLES = {table.name: table for table in OMOP.tables}
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.lake.schema import DATE, DATETIME, NUMBER
-from ehrlake.sources import cells
-from ehrlake.sources.cells import Parsed
-from ehrlake.sources.numbers import ANY_NUMBER, NOT_A_NUMBER, unmistakable
+from ehrlake.sources.values import cells
+from ehrlake.sources.values.cells import Parsed
+from ehrlake.sources.values.numbers import ANY_NUMBER, NOT_A_NUMBER, unmistakable
 
 Parse = Callable[[pa.Array, pa.DataType], Parsed]
 

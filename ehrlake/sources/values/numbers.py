@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ehrlake.sources.cells import (
+from ehrlake.sources.values.cells import (
     Fault,
     Parsed,
     as_text,

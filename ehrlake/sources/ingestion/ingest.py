@@ -14,19 +14,19 @@ from ehrlake.lake import engine, manifest
 from ehrlake.lake.engine import Resources
 from ehrlake.lake.manifest import Ingested, Manifest
 from ehrlake.lake.writer import transaction
-from ehrlake.sources import appending
-from ehrlake.sources.files import Source, find_sources
-from ehrlake.sources.frames import frame_source
+from ehrlake.sources.files.frames import frame_source
+from ehrlake.sources.files.opening import FORMS_READ
+from ehrlake.sources.files.source import Source, find_sources
+from ehrlake.sources.files.workbook import sheets
+from ehrlake.sources.ingestion import appending
+from ehrlake.sources.ingestion.duplicates import plan, refuse_two_versions
+from ehrlake.sources.ingestion.loading import Load, Loader, Written, close_account
+from ehrlake.sources.ingestion.mapping import map_layout
+from ehrlake.sources.ingestion.report import IngestReport, files_table
 from ehrlake.sources.layouts import LAYOUTS
 from ehrlake.sources.layouts.omop import OMOP
-from ehrlake.sources.loading import Load, Loader, Written, close_account
-from ehrlake.sources.mapping import map_layout
-from ehrlake.sources.opening import FORMS_READ
+from ehrlake.sources.layouts.recognition import Recognised, recognise
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.planning import plan, refuse_two_versions
-from ehrlake.sources.recognition import Recognised, recognise
-from ehrlake.sources.report import IngestReport, files_table
-from ehrlake.sources.workbook import sheets
 
 Sources = str | PathLike[str] | Iterable[str | PathLike[str]] | Mapping[str, Any]
 

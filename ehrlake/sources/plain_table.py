@@ -12,16 +12,16 @@ import pyarrow.compute as pc
 from ehrlake import progress
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.schema import INTEGER, NUMBER, TEXT
-from ehrlake.sources import cells
-from ehrlake.sources.conforming import describe, refuse_repeats
-from ehrlake.sources.conventions import Conventions
-from ehrlake.sources.files import Source, find_sources
-from ehrlake.sources.frames import frame_source
-from ehrlake.sources.numbers import ANY_NUMBER, NOT_A_NUMBER, OTHER_MARK
-from ehrlake.sources.opening import FORMS_READ, open_source
+from ehrlake.sources.files.frames import frame_source
+from ehrlake.sources.files.opening import FORMS_READ, open_source
+from ehrlake.sources.files.raw_table import BadRow, RawTable, Rows
+from ehrlake.sources.files.source import Source, find_sources
+from ehrlake.sources.files.workbook import sheets
+from ehrlake.sources.ingestion.typed_table import describe, refuse_repeats
 from ehrlake.sources.options import ReadOptions
-from ehrlake.sources.raw import BadRow, RawTable, Rows
-from ehrlake.sources.workbook import sheets
+from ehrlake.sources.values import cells
+from ehrlake.sources.values.notation import Conventions
+from ehrlake.sources.values.numbers import ANY_NUMBER, NOT_A_NUMBER, OTHER_MARK
 
 _CODE = r"0\d[\d.]*"  # Such as 0389: a number would lose the zero.
 _DASH = r"\s*\p{Pd}+\s*"  # How a person marks a gap among numbers.

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from ehrlake.errors import EhrlakeError, unknown
-from ehrlake.sources.files import Source
+from ehrlake.sources.files.source import Source
 from ehrlake.sources.options import ReadOptions
 
 # A spreadsheet keeps fifteen digits, so a longer whole number is not shown as if it were exact.

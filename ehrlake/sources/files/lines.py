@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from math import inf
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources.files import Source
+from ehrlake.sources.files.source import Source
 from ehrlake.sources.options import MOST_LINE_BYTES
 
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]

@@ -1,0 +1,1 @@
+"""Recognised tables into a lake. `ingest.py` has the steps in order."""

@@ -1,0 +1,1 @@
+"""Cells as numbers, ids and times: the exact value or a fault."""
