@@ -52,7 +52,7 @@ def _rows(review: Review, column: str) -> tuple[pa.Array, Mask]:
     whose_known = np.asarray(review.table["persons"].is_valid())
     hidden = rule.small(rows) | (whose_known & Amount("persons")(review, column)[1])
     for near in (persons, review.counts("n")):
-        hidden |= rule.close(np.maximum(rows, near), np.minimum(rows, near))
+        hidden |= rule.close(rows, near)
     public = review.among("table", *_REFERENCE_TABLES)
     return pc.if_else(public, review.table[column], review.rounded(column)), hidden & ~public
 

@@ -217,3 +217,70 @@ def test_nothing_changes_with_the_rule_off(imputation_study):
     assert column(results, "metrics", "value") == private.metrics["value"].to_pylist()
     assert column(results, "baseline", "n") == private.baseline["n"].to_pylist()
     assert all(set(table["hidden"].to_pylist()) <= {""} for table in results.tables.values())
+
+
+def bars(*rows):
+    n = sum(persons for *_, persons in rows)
+    return [{"low": low, "high": high, "persons": persons, "n": n} for low, high, persons in rows]
+
+
+def strata(*rows):
+    line = {"metric": "auroc", "group_by": "n_missing"}
+    return [
+        line | {"low": low, "high": high, "group": str(low), "n": n, "positives": cases}
+        for low, high, n, cases in rows
+    ]
+
+
+@pytest.mark.parametrize(("incomplete", "hidden"), [(500, False), (513, True), (600, False)])
+def test_the_complete_and_one_features_gaps_do_not_leave_a_few(incomplete, hidden):
+    complete = 2000 - incomplete
+    by_missing = strata((0, 0, complete, 500), (1, 2, incomplete, 200))
+    whole = EVERYONE | {"n": 2000, "positives": 700}
+    results = released(
+        missingness=[whole | {"feature": "a", "missing": 500}],
+        complete_cases=[whole | {"complete": complete, "complete_positives": 500}],
+        missing_counts=bars((0, 0, complete), (1, 1, incomplete - 100), (2, 2, 100)),
+        groups=[whole, *by_missing],
+        metrics=by_missing,
+        strata=by_missing,
+    )
+    assert (column(results, "complete_cases", "complete") == [None]) == hidden
+    assert column(results, "missing_counts", "high") == ([1, 2] if hidden else [0, 1, 2])
+    # Everyone is scored here, so the first stratum and quintile are the complete persons again.
+    for table in ("strata", "metrics", "groups"):
+        assert (column(results, table, "n")[-2:] == [None, None]) == hidden
+
+
+@pytest.mark.parametrize(("size", "highs"), [(2000, [2, 3]), (4000, [0, 2, 3])])
+def test_a_histogram_and_strata_of_the_same_persons_do_not_differ_by_a_few(size, highs):
+    # 13 persons lack one feature: the second bar has them, and so has the first stratum.
+    results = released(
+        groups=[EVERYONE | {"n": 2000, "positives": 700}],
+        missing_counts=bars((0, 0, size - 1000), (1, 2, 400), (3, 3, 600)),
+        strata=strata((0, 1, 1013, 400), (2, 3, 987, 300)),
+    )
+    assert column(results, "missing_counts", "high") == highs
+    assert sum(column(results, "missing_counts", "persons")) == size
+
+
+@pytest.mark.parametrize(
+    ("first", "complete", "cases"),
+    [((1000, 300), 1000, 300), ((1013, 300), None, None), ((1100, 313), 1000, None)],
+)
+def test_the_first_stratum_less_the_complete_is_no_few(first, complete, cases):
+    whole = EVERYONE | {"n": 2000, "positives": 700}
+    results = released(
+        groups=[whole],
+        complete_cases=[whole | {"complete": 1000, "complete_positives": 300}],
+        strata=strata((0, 1, *first), (2, 3, 2000 - first[0], 700 - first[1])),
+    )
+    assert column(results, "complete_cases", "complete") == [complete]
+    assert column(results, "complete_cases", "complete_positives") == [cases]
+
+
+def test_a_gap_does_not_tell_the_size_of_a_group_that_was_merged():
+    sizes = {"n": 2000, "selected": 500, "emptied": 100}
+    results = released(removals=[sizes | {"mechanism": name} for name in ("mcar", "gap:race")])
+    assert column(results, "removals", "selected") == [500, None]
+    assert column(results, "removals", "emptied") == [100, 100]

@@ -44,7 +44,7 @@ class Estimate:
             return values, hidden
         coarse = np.full(len(hidden), self.subgroups)
         if "group_by" in review.table.column_names:
-            coarse |= ~review.among("group_by", "all")
+            coarse |= ~review.everyone()
         if "metric" in review.table.column_names and not self.of_line:
             coarse |= review.among("metric", *CONFUSION_CELLS)
         decimals = np.where(coarse, _COARSE_DECIMALS, _FINE_DECIMALS) + self.finer

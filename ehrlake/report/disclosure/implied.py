@@ -1,41 +1,76 @@
 """Counts that no table lists, but that follow from two tables together."""
 
+from typing import NamedTuple
+
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats
-from ehrlake.experiment.analysis.tables import ALL
+from ehrlake.experiment.analysis.tables import ALL, N_MISSING
 from ehrlake.report.disclosure.policies import GROUP, READING_KINDS
-from ehrlake.report.disclosure.treatments import Review
+from ehrlake.report.disclosure.treatments import Review, Reviews
 
-Reviews = dict[str, Review]
 Columns = dict[str, Floats]
+
+
+class Stratum(NamedTuple):
+    """The persons who lack `low` to `high` features."""
+
+    low: int
+    high: int
+    persons: int
+    cases: int
 
 
 def implied_counts(reviews: Reviews) -> dict[str, Columns]:
     """Further columns for each table, by which its policy judges the others."""
-    exclusions, complete, baseline = (
-        reviews[name] for name in ("exclusions", "complete_cases", "baseline")
-    )
-    lost_cases = complete.counts("positives") - complete.counts("complete_positives")
-    lost = complete.counts("n") - complete.counts("complete")
+    exclusions, baseline = reviews["exclusions"], reviews["baseline"]
     unscored = _unscored(baseline, reviews["groups"])
     return {
         "attrition": {"unexplained": _unexplained(reviews["attrition"], exclusions)},
         "exclusions": {"stayed": exclusions.counts("n") - exclusions.counts("excluded")},
         "baseline": {name: own * baseline.among("split", ALL) for name, own in unscored.items()},
-        "complete_cases": {"lost_cases": lost_cases, "lost_non_cases": lost - lost_cases}
-        | _unscored(complete, reviews["groups"]),
+        "complete_cases": _complete_cases(reviews),
         "matches": _matches(reviews),
         "readings": _readings(reviews["readings"]),
+        "removals": _removals(reviews["removals"]),
+        **_by_missingness(reviews),
     }
+
+
+def strata_of_everyone(reviews: Reviews, everyone: float) -> list[Stratum]:
+    """The strata, if they hold the whole cohort, as they do under cross-validation."""
+    groups = reviews["groups"]
+    if groups.counts("n")[groups.everyone()].sum() != everyone:
+        return []
+    return sorted(
+        {Stratum(*row) for row in reviews["strata"].keys("low", "high", "n", "positives")}
+    )
+
+
+def lacking_other_features(reviews: Reviews) -> Floats:
+    """For each group, the fewest who have some feature and still are not complete.
+
+    They are the persons who have that feature, less the complete ones.
+    """
+    complete, missingness = reviews["complete_cases"], reviews["missingness"]
+    lacking: dict[tuple[str, ...], list[int]] = {}
+    for *group, split, missing in missingness.keys(*GROUP, "split", "missing"):
+        if split == ALL:
+            lacking.setdefault(tuple(group), []).append(missing)
+    incomplete = complete.counts("n") - complete.counts("complete")
+    return np.array(
+        [
+            min((total - own for own in lacking.get(group, []) if 0 < own < total), default=0.0)
+            for group, total in zip(complete.keys(*GROUP), incomplete, strict=True)
+        ]
+    )
 
 
 def _unexplained(steps: Review, exclusions: Review) -> Floats:
     """A merged step, less the exclusions for follow-up that are part of it, is its other parts."""
     removed, unexplained = steps.counts("removed"), np.zeros(len(steps.table))
-    for row in exclusions.table.filter(exclusions.among("group_by", ALL)).to_pylist():
+    for row in exclusions.table.filter(exclusions.everyone()).to_pylist():
         within = np.asarray(pc.match_substring(steps.table["step"], row["step"], ignore_case=True))
         unexplained = np.where(within, removed - row["excluded"], unexplained)
     return unexplained
@@ -49,17 +84,47 @@ def _unscored(whole: Review, scored: Review) -> Columns:
     return {"unscored": n, "unscored_cases": cases, "unscored_non_cases": n - cases}
 
 
+def _complete_cases(reviews: Reviews) -> Columns:
+    """Those who are not complete: all of them, and those in the stratum of the complete."""
+    table = reviews["complete_cases"]
+    everyone = table.everyone()
+    complete, cases = table.counts("complete"), table.counts("complete_positives")
+    lost, lost_cases = table.counts("n") - complete, table.counts("positives") - cases
+    beside, beside_cases = 0, 0
+    if strata := strata_of_everyone(reviews, table.counts("n")[everyone].sum()):
+        beside = strata[0].persons - complete[everyone].sum()
+        beside_cases = strata[0].cases - cases[everyone].sum()
+    return {
+        **_unscored(table, reviews["groups"]),
+        "lost_cases": lost_cases,
+        "lost_non_cases": lost - lost_cases,
+        "lacking_others": lacking_other_features(reviews) * (complete > 0),
+        # Every row gets these, since a column's groups add up to everyone.
+        "beside": np.where(complete > 0, beside, 0.0),
+        "beside_cases": np.where(cases > 0, beside_cases, 0.0),
+        "beside_non_cases": np.where(complete > cases, beside - beside_cases, 0.0),
+    }
+
+
+def _by_missingness(reviews: Reviews) -> dict[str, Columns]:
+    """Where the first stratum is the complete persons, strata and quintiles imply what they do."""
+    complete = reviews["complete_cases"]
+    strata = strata_of_everyone(reviews, complete.counts("n")[complete.everyone()].sum())
+    implied = 0.0
+    if strata and strata[0].high == 0:
+        implied = lacking_other_features(reviews)[complete.everyone()].sum()
+    rows = {name: reviews[name].among("group_by", N_MISSING) for name in ("groups", "metrics")}
+    rows["strata"] = ~reviews["strata"].nowhere()
+    return {name: {"lacking_others": np.where(own, implied, 0.0)} for name, own in rows.items()}
+
+
 def _matches(reviews: Reviews) -> Columns:
     """Those who match a concept set, less a step of attrition or the cases, are often a few."""
     matches, steps, baseline = (reviews[name] for name in ("matches", "attrition", "baseline"))
-    everyone = baseline.among("group_by", ALL) & baseline.among("split", ALL)
-    known = np.concatenate(
-        [steps.counts("persons"), steps.counts("removed"), baseline.counts("positives")[everyone]]
-    )
+    cases = baseline.counts("positives")[baseline.everyone()]
+    known = np.concatenate([steps.counts("persons"), steps.counts("removed"), cases])
     persons = matches.counts("persons")
-    own = persons[:, np.newaxis]
-    close = matches.rule.close(np.maximum(own, known), np.minimum(own, known)).any(axis=1)
-    close &= persons > 0
+    close = matches.rule.close(persons[:, np.newaxis], known).any(axis=1) & (persons > 0)
     return {"near_miss": close.astype(float), "behind_events": np.where(close, 0, persons)}
 
 
@@ -75,32 +140,8 @@ def _readings(readings: Review) -> Columns:
     }
 
 
-def safe_patterns(reviews: Reviews) -> pa.Table:
-    """The patterns of missingness, with some moved to the others.
-
-    Those who lack a feature, those who have it and those in a bar of the histogram are each a
-    known total. None of these, less the patterns that are shown, may leave a small count.
-    """
-    patterns, shares, bars = (reviews[n] for n in ("patterns", "missingness", "missing_counts"))
-    rule, rows = patterns.rule, patterns.table.to_pylist()
-    named = [row for row in rows if row["features"] is not None]
-    if not (named and rule.active):
-        return patterns.table
-    lacking, persons = [set(r["features"]) for r in named], np.array([r["persons"] for r in named])
-    totals = [
-        (bar["persons"], [bar["low"] <= len(own) <= bar["high"] for own in lacking])
-        for bar in bars.table.to_pylist()
-    ]
-    everyone = shares.among("group_by", ALL) & shares.among("split", ALL)
-    for row in shares.table.filter(everyone).to_pylist():
-        totals.append((row["missing"], [row["feature"] in own for own in lacking]))
-        totals.append((row["n"] - row["missing"], [row["feature"] not in own for own in lacking]))
-    shown = ~rule.small(persons)
-    for total, parts in totals:
-        inside = shown & np.array(parts)
-        if inside.any() and rule.close(np.array(total), persons[inside].sum()):
-            shown[np.flatnonzero(inside)[persons[inside].argmin()]] = False
-    kept = [row for row, own in zip(named, shown, strict=True) if own]
-    if others := sum(row["persons"] for row in rows) - int(persons[shown].sum()):
-        kept.append({"features": None, "persons": others, "n": rows[0]["n"]})
-    return pa.Table.from_pylist(kept, patterns.table.schema)
+def _removals(removals: Review) -> Columns:
+    """A gap selects a real group, which may differ by a few from the merged one that is shown."""
+    gap = np.asarray(pc.starts_with(removals.table["mechanism"], "gap:"), dtype=bool)
+    spared = removals.counts("selected") - removals.counts("emptied")
+    return {"near_miss": gap.astype(float), "spared": np.where(gap, 0, spared)}

@@ -31,9 +31,11 @@ _BY_COLUMN = ("group_by",)
 _INTERVAL = ("ci_low", "ci_high")
 _CELLS = ("n", "positives", "true_positives", "false_positives")
 _UNSCORED = ("unscored_cases", "unscored_non_cases")
+_INCOMPLETE = ("lost_cases", "lost_non_cases", "beside_cases", "beside_non_cases")
 _BEHIND = ("n", "positives", FEWEST)
 _ESTIMATE, _ERROR = Estimate(), Estimate(finer=1)
 _OF_SUBGROUP, _OF_LINE = Estimate(subgroups=True), Estimate(of_line=True)
+_SLOPE = Estimate(of_line=True, finer=1)
 
 
 def _all(treatment: Treatment, *columns: str) -> Policy:
@@ -41,7 +43,12 @@ def _all(treatment: Treatment, *columns: str) -> Policy:
 
 
 def _persons(*adds_up: str) -> Policy:
-    return {"n": Count(adds_up=adds_up), "positives": Count("n", adds_up)}
+    """For a table of groups or strata, among which may be that of the complete persons."""
+    return {
+        "lacking_others": PRIVATE,
+        "n": Count(adds_up=adds_up, implies=("lacking_others",)),
+        "positives": Count("n", adds_up),
+    }
 
 
 def _persons_left(review: Review, column: str) -> tuple[pa.Array, Mask]:
@@ -128,12 +135,10 @@ POLICIES: dict[str, Policy] = {
     "complete_cases": {
         **_all(LABEL, *GROUP),
         **_WHOLE_GROUP,
-        "complete": Count("n", _BY_COLUMN, hides_zeros=True),
+        **_all(PRIVATE, "lacking_others", "beside", *_INCOMPLETE),
+        "complete": Count("n", _BY_COLUMN, ("lacking_others", "beside"), hides_zeros=True),
         "share": Share("complete", "n"),
-        **_all(PRIVATE, "lost_cases", "lost_non_cases"),
-        "complete_positives": Count(
-            "complete", _BY_COLUMN, ("lost_cases", "lost_non_cases", *_UNSCORED)
-        ),
+        "complete_positives": Count("complete", _BY_COLUMN, (*_INCOMPLETE, *_UNSCORED)),
         "complete_prevalence": Share("complete_positives", "complete"),
     },
     "sequence_lengths": {
@@ -178,7 +183,7 @@ POLICIES: dict[str, Policy] = {
     },
     "strata": {
         **_all(LABEL, *KEY, "low", "high", "metric"),
-        "n_missing": Statistic("n", 1),
+        "n_missing": Statistic("n", 0),  # A decimal would tell how a merged stratum divides.
         **_all(_OF_SUBGROUP, "value", *_INTERVAL),
         **_all(PRIVATE, *_CELLS, FEWEST),
         **_persons(*KEY, "metric"),
@@ -187,20 +192,22 @@ POLICIES: dict[str, Policy] = {
     "trends": {
         **_all(LABEL, *KEY, "metric"),
         "intercept": _OF_SUBGROUP,
-        **_all(_OF_LINE, "slope", "f_pvalue", "bp_pvalue"),
+        "slope": _SLOPE,
+        **_all(_OF_LINE, "f_pvalue", "bp_pvalue"),
         **_all(_OF_LINE, "adjusted_slope_pvalue", "adjusted_spread_pvalue"),
         **_all(PRIVATE, *_BEHIND),
     },
     "slopes": {
         **_all(LABEL, *KEY, "metric", "strata"),
         "weighted_intercept": _OF_SUBGROUP,
-        **_all(_OF_LINE, "slope_low", "slope_high", "weighted_slope", *_INTERVAL),
+        **_all(_SLOPE, "slope_low", "slope_high", "weighted_slope", *_INTERVAL),
         **_all(_ESTIMATE, "direction", "spread"),
         **_all(PRIVATE, *_BEHIND),
     },
     "calibration": {
         **_all(LABEL, *KEY, "bin"),
-        **_persons(*KEY),
+        "n": Count(adds_up=KEY),
+        "positives": Count("n", KEY),
         "predicted": Statistic("n", 3),
         "observed": Share("positives", "n"),
         **_all(_OF_SUBGROUP, *_INTERVAL),
@@ -241,8 +248,9 @@ POLICIES: dict[str, Policy] = {
         **_all(Statistic("selected", 3), "achieved", "removed_share"),
         **_all(Statistic("selected", 4), "achieved_mcse", "removed_share_mcse"),
         "n": Count(),
-        "selected": Count("n"),
-        "emptied": Count("selected"),
+        **_all(PRIVATE, "near_miss", "spared"),
+        "selected": Count("n", implies=("near_miss",)),
+        "emptied": Count("n", implies=("spared",)),
         "emptied_share": Share("emptied", "n"),
     },
     "graph": {

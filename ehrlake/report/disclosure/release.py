@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Mask
 from ehrlake.experiment.analysis.tables import ALL, Analysis
+from ehrlake.report.disclosure.coarsening import safe_histogram, safe_patterns
 from ehrlake.report.disclosure.estimates import FEWEST
-from ehrlake.report.disclosure.implied import implied_counts, safe_patterns
+from ehrlake.report.disclosure.implied import implied_counts
 from ehrlake.report.disclosure.policies import POLICIES
 from ehrlake.report.disclosure.rule import Rule
 from ehrlake.report.disclosure.support import support_of
@@ -60,34 +61,40 @@ def release(analysis: Analysis, rule: Rule) -> Release:
     tables = analysis.tables()
     if strays := [name for name in tables if name not in POLICIES]:
         raise UnknownDataError(f"Disclosure control has no rule for the tables {strays}.")
-    # Single replicates are summarised in `effects`. Many near copies would only wear rounding down.
-    metrics = Review(tables["metrics"], rule)
-    first = metrics.among("mechanism", "none") & metrics.among("replicate", 0)
-    tables["metrics"] = metrics.table.filter(first)
-    tables = _without_lone_groups(tables)
-    if rule.active:
-        # Groups crossed with splits add up in two directions, and one margin gives back the other.
-        baseline = Review(tables["baseline"], rule)
-        margins = baseline.among("group_by", ALL) | baseline.among("split", ALL)
-        tables["baseline"] = baseline.table.filter(margins)
-    if not len(tables["readings"]):
-        columns = [(name, pa.int64()) for name in POLICIES["readings"]]
-        tables["readings"] = pa.schema(columns).empty_table()
+    tables = _worth_showing(tables, rule)
     reviews = {name: Review(table, rule) for name, table in tables.items()}
-    tables["patterns"] = safe_patterns(reviews)
-    extra = implied_counts(reviews)
-    extra |= {name: {FEWEST: counts} for name, counts in support_of(reviews).items()}
-    for name, columns_of_table in extra.items():
-        own = tables[name]
-        tables[name] = pa.table({c: own[c] for c in own.column_names} | columns_of_table)
+    if rule.active:
+        reviews["missing_counts"] = Review(safe_histogram(reviews), rule)
+        reviews["patterns"] = Review(safe_patterns(reviews), rule)
+    implied, support = implied_counts(reviews), support_of(reviews)
+    protected = {}
+    for name, review in reviews.items():
+        columns = dict(zip(review.table.column_names, review.table.columns, strict=True))
+        columns |= implied.get(name, {})
+        if name in support:
+            columns[FEWEST] = support[name]
+        protected[name] = protect(pa.table(columns), POLICIES[name], rule)
     return Release(
         name=analysis.name,
         study=analysis.study,
         notes=tuple(rule.prose(note) for note in analysis.notes),
         synthetic=analysis.synthetic,
         rule=rule,
-        tables={name: protect(table, POLICIES[name], rule) for name, table in tables.items()},
+        tables=protected,
     )
+
+
+def _worth_showing(tables: dict[str, pa.Table], rule: Rule) -> dict[str, pa.Table]:
+    """The tables without the rows that only repeat others, or would give them away."""
+    tables = _without_lone_groups(tables)
+    # Single replicates are summarised in `effects`. Many near copies would only wear rounding down.
+    first = (pc.field("mechanism") == "none") & (pc.field("replicate") == 0)
+    tables["metrics"] = tables["metrics"].filter(first)
+    if rule.active:
+        # Groups crossed with splits add up in two directions, and one margin gives back the other.
+        margins = (pc.field("group_by") == ALL) | (pc.field("split") == ALL)
+        tables["baseline"] = tables["baseline"].filter(margins)
+    return tables
 
 
 def _without_lone_groups(tables: dict[str, pa.Table]) -> dict[str, pa.Table]:

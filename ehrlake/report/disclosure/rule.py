@@ -32,10 +32,10 @@ class Rule:
         """Above zero, and below the minimum before or after rounding."""
         return (counts > 0) & (np.minimum(counts, self.rounded(counts)) < self.min_cell)
 
-    def close(self, larger: Floats, smaller: Floats) -> Mask:
+    def close(self, one: Floats, other: Floats) -> Mask:
         """Whether subtraction gives a small count, from the true counts or the rounded ones."""
-        apparent = self.rounded(larger) - self.rounded(smaller)
-        return self.small(larger - smaller) | self.small(apparent)
+        apparent = self.rounded(one) - self.rounded(other)
+        return self.small(np.abs(one - other)) | self.small(np.abs(apparent))
 
     def exposed(self, hidden: Mask, counts: Floats, total: Ints) -> Mask:
         """The rows of each total whose hidden counts add up to a small one."""

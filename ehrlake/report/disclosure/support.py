@@ -11,13 +11,13 @@ from ehrlake.experiment.analysis.tables import ALL, REST
 from ehrlake.report.disclosure import estimates
 from ehrlake.report.disclosure.estimates import CONFUSION_CELLS
 from ehrlake.report.disclosure.policies import CONDITION, FIT, GROUP, KEY
-from ehrlake.report.disclosure.treatments import Review
+from ehrlake.report.disclosure.treatments import Reviews
 
 _FEWEST_STRATA = 4
 """With fewer, a line and its tests can be solved for the strata behind them."""
 
 
-def support_of(reviews: dict[str, Review]) -> dict[str, Floats]:
+def support_of(reviews: Reviews) -> dict[str, Floats]:
     """The smallest count behind each row of each table of estimates."""
     by_group = ("group_by", "metric")
     support = {
@@ -36,7 +36,7 @@ def support_of(reviews: dict[str, Review]) -> dict[str, Floats]:
         reviews["withheld"], (*FIT, "withheld", *by_group)
     )
     groups = reviews["groups"]
-    overall = estimates.fewest_by_label(groups)[groups.among("group_by", ALL)].sum()
+    overall = estimates.fewest_by_label(groups)[groups.everyone()].sum()
     support |= {name: np.full(len(reviews[name].table), overall) for name in ("runs", "revealing")}
 
     if not groups.rule.active:
@@ -50,7 +50,7 @@ def support_of(reviews: dict[str, Review]) -> dict[str, Floats]:
     return support
 
 
-def _echoes(reviews: dict[str, Review], support: Floats) -> dict[str, Mask]:
+def _echoes(reviews: Reviews, support: Floats) -> dict[str, Mask]:
     """The rows of other tables that would give back a rate that `metrics` hides."""
     metrics = reviews["metrics"]
     rates = (support < metrics.rule.min_cell) & metrics.among("metric", *CONFUSION_CELLS)
@@ -80,7 +80,7 @@ def _echoes(reviews: dict[str, Review], support: Floats) -> dict[str, Mask]:
     return echoes
 
 
-def _solvable_lines(reviews: dict[str, Review], support: Floats) -> set[tuple[Any, ...]]:
+def _solvable_lines(reviews: Reviews, support: Floats) -> set[tuple[Any, ...]]:
     """Trend lines through so few exact strata that they give away one that is merged or hidden."""
     strata, slopes = reviews["strata"], reviews["slopes"]
     covered = (support < strata.rule.min_cell) | (strata.counts("low") < strata.counts("high"))

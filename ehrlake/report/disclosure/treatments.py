@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats, Ints, Mask
+from ehrlake.experiment.analysis.tables import ALL
 from ehrlake.report.disclosure.rule import Rule
 
 HIDDEN = "hidden"
@@ -42,6 +43,11 @@ class Review:
         own = self.table[column]
         return np.asarray(pc.is_in(own, pa.array(values, own.type)), dtype=bool)
 
+    def everyone(self) -> Mask:
+        """The rows that are of no one group and no one split."""
+        whole = self.among("group_by", ALL)
+        return whole & self.among("split", ALL) if "split" in self.table.column_names else whole
+
     def keys(self, *columns: str) -> list[tuple[Any, ...]]:
         return list(zip(*(self.table[column].to_pylist() for column in columns), strict=True))
 
@@ -56,6 +62,9 @@ class Review:
             combined = total * len(coded.dictionary) + np.asarray(coded.indices)
             total = np.unique(combined, return_inverse=True)[1]
         return total
+
+
+Reviews: TypeAlias = dict[str, Review]
 
 
 class Treatment(Protocol):

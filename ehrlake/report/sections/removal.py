@@ -72,14 +72,13 @@ def _rates(results: Release, rows: Sequence[Row]) -> Iterator[Block]:
         )
         for column, title in panels.items()
         for mechanism in names.in_order(by_mechanism)
-        if column != "achieved" or not mechanism.startswith("gap:")
     )
     yield Figure(
         "achieved-rates",
         "Achieved against requested rates",
         Lines(curves, "Requested rate", "Share", "xy", diagonal=True),
         f"Among {'test' if split == 'test' else 'training'} persons, as means over replicates."
-        + " A gap's requested rate is for its data-lacking group alone."
+        + " A gap's requested rate and first panel are of its data-lacking group alone."
         * any(name.startswith("gap:") for name in by_mechanism),
     )
     if any(row["emptied"] != 0 for row in rows):
@@ -106,7 +105,10 @@ def _rates(results: Release, rows: Sequence[Row]) -> Iterator[Block]:
             for row in rows
         ],
         "The last two columns are persons, as means over replicates."
-        + " A gap's achieved rate pools both of its groups."
+        + (
+            " Under a gap, the requested and achieved rates are those of the data-lacking group, "
+            f"and everyone else loses {wording.rate(results.study.simulate.rich_rate)}."
+        )
         * any(name.startswith("gap:") for name in by_mechanism),
         labels=2,
         folded=True,
