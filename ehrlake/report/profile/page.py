@@ -15,7 +15,7 @@ from ehrlake.report.cells import UNDEFINED, Row, cell
 from ehrlake.report.disclosure import HIDDEN
 from ehrlake.report.figures import Dots, Heatmap, Mark, Tile
 from ehrlake.report.page import Block, Figure, Finding, Page, Section, Table, Text, html
-from ehrlake.report.profile_release import ProfileRelease, release_profile
+from ehrlake.report.profile.release import ProfileRelease, release_profile
 
 _MOST_IN_TERMINAL = 20
 _HAVING = {"<10%": (">90%", 1.0), ">90%": ("<10%", 0.0)}  # From a bound on the share that lacks.
