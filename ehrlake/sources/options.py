@@ -1,15 +1,9 @@
-"""What a user can say about files that do not say it themselves, and the limits on any file."""
+"""What a user can say about files that do not say it themselves."""
 
 import codecs
 from dataclasses import dataclass
 
 from ehrlake.errors import EhrlakeError, unknown
-
-MOST_LINE_BYTES = 16 * 2**20
-MOST_COLUMNS = 20_000
-# Health records compress about tenfold. Only a file past both figures is refused.
-MOST_EXPANSION = 200
-FREE_EXPANSION_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)

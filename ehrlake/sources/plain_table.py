@@ -13,14 +13,13 @@ from ehrlake import progress
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.schema import INTEGER, NUMBER, TEXT
 from ehrlake.sources.files.frames import frame_source
-from ehrlake.sources.files.opening import FORMS_READ, open_source
+from ehrlake.sources.files.opening import open_source
 from ehrlake.sources.files.raw_table import BadRow, RawTable, Rows
-from ehrlake.sources.files.source import Source, find_sources
+from ehrlake.sources.files.source import FORMS_READ, Source, find_sources
 from ehrlake.sources.files.workbook import sheets
-from ehrlake.sources.ingestion.typed_table import describe, refuse_repeats
 from ehrlake.sources.options import ReadOptions
 from ehrlake.sources.values import cells
-from ehrlake.sources.values.notation import Conventions
+from ehrlake.sources.values.notation import Notation
 from ehrlake.sources.values.numbers import ANY_NUMBER, NOT_A_NUMBER, OTHER_MARK
 
 _CODE = r"0\d[\d.]*"  # Such as 0389: a number would lose the zero.
@@ -45,10 +44,10 @@ def read_table(
         names = [name.strip() for name in raw.header]
         given = [cells.simplified(column) for column in rows.table.columns]
         kinds = [None if name in text else NUMBER for name in names]
-        conventions = Conventions(raw, kinds, options)
+        notation = Notation(raw, kinds, options)
         _refuse_second_header(raw, rows, given)
         columns = [
-            _typed(raw, rows, name, column, conventions, options) if kind else _text(column)
+            _typed(raw, rows, name, column, notation, options) if kind else _text(column)
             for name, column, kind in zip(names, given, kinds, strict=True)
         ]
     if raw.delimiter:
@@ -58,7 +57,7 @@ def read_table(
         for position, (name, column) in enumerate(zip(names, columns, strict=True))
         if name not in ("", "Unnamed: 0") or not _is_by_product(column, position)
     ]
-    refuse_repeats(raw, [name for name, _ in kept])
+    raw.check_names([name for name, _ in kept])
     return pa.table(dict(kept))
 
 
@@ -83,7 +82,7 @@ def _only_table(path: Path, options: ReadOptions, archives: ExitStack) -> RawTab
 
 def _all_rows(raw: RawTable) -> Rows:
     blocks, stated = [], None
-    for block in raw.blocks(lambda _: None):
+    for block in raw.blocks(None):
         blocks.append(rows := block.parse())
         if rows.malformed:
             raise raw.error(min(rows.malformed, key=lambda row: row.line), "Mend the row.")
@@ -112,20 +111,20 @@ def _typed(
     rows: Rows,
     name: str,
     column: pa.Array,
-    conventions: Conventions,
+    notation: Notation,
     options: ReadOptions,
 ) -> pa.Array:
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
-        whole = conventions.parse(column, INTEGER)
+        whole = notation.parse(column, INTEGER)
         return _text(column) if whole.faults else whole.values
     if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        return conventions.parse(column, NUMBER).values
+        return notation.parse(column, NUMBER).values
     if not cells.is_text(column):
         return _text(column)
-    numbers = conventions.parse(column, NUMBER)
+    numbers = notation.parse(column, NUMBER)
     if numbers.faults and _count(numbers.values):
         dashes = cells.matches(column, _DASH)
-        numbers = conventions.parse(pc.if_else(dashes, None, column), NUMBER)
+        numbers = notation.parse(pc.if_else(dashes, None, column), NUMBER)
         if not numbers.faults:
             gaps = f"dashes are read as missing numbers ({dashes.true_count:,})"
             progress.note(f"{raw.source.label}, column {name}: {gaps}.")
@@ -142,7 +141,7 @@ def _typed(
     for fault in numbers.faults:
         raise raw.error(_first(rows, name, column, fault), "")
     if len(written) and cells.matches(written, r"\s*[+-]?\d+\s*").false_count == 0:
-        whole = conventions.parse(cells.only(column, numbers.values.is_valid()), INTEGER)
+        whole = notation.parse(cells.only(column, numbers.values.is_valid()), INTEGER)
         return _text(column) if whole.faults else whole.values
     return numbers.values
 
@@ -152,7 +151,7 @@ def _is_nearly_numbers(column: pa.Array) -> bool:
 
 
 def _first(rows: Rows, name: str, column: pa.Array, fault: cells.Fault) -> BadRow:
-    return describe(rows, pc.index(fault.where, True).as_py(), name, column, fault)
+    return fault.bad_row(rows, pc.index(fault.where, True).as_py(), name, column)
 
 
 def _count(column: pa.Array) -> int:

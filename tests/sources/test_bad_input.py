@@ -8,8 +8,9 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.lake import Resources
 from ehrlake.sources import ReadOptions, ingest
 from ehrlake.sources.files import delimited, source
+from ehrlake.sources.files.lines import MOST_LINE_BYTES
+from ehrlake.sources.files.raw_table import MOST_COLUMNS
 from ehrlake.sources.ingestion import loading
-from ehrlake.sources.options import MOST_COLUMNS, MOST_LINE_BYTES
 from tests.sources.extracts import accounts, column, load, select
 
 HEADER = "person_id,measurement_date,measurement_source_value\n"

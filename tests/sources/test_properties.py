@@ -16,7 +16,7 @@ from ehrlake.lake.schema import DATE, DATETIME
 from ehrlake.sources.files import delimited
 from ehrlake.sources.files.source import Source
 from ehrlake.sources.values.cells import present
-from ehrlake.sources.values.numbers import parse_integers, parse_numbers
+from ehrlake.sources.values.numbers import DecimalMark, parse_integers, parse_numbers
 from ehrlake.sources.values.times import parse_times
 from tests.sources.extracts import as_text
 
@@ -44,6 +44,10 @@ def strings(cells):
     return pa.array(cells, pa.string())
 
 
+def no_evidence():
+    return DecimalMark("point", doubted=",")
+
+
 def in_memory(content):
     return Source("t.csv", ("t",), "text", len(content), lambda: io.BytesIO(content))
 
@@ -51,28 +55,30 @@ def in_memory(content):
 @given(st.lists(st.tuples(st.integers(-(2**63), 2**63 - 1), st.sampled_from(["", ".0", " "]))))
 def test_integers_come_back_exactly(cells):
     written = strings([f"{number}{tail}" for number, tail in cells])
-    assert outcomes(parse_integers(written, lambda: None)) == [number for number, _ in cells]
+    assert outcomes(parse_integers(written, no_evidence)) == [number for number, _ in cells]
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False)), st.sampled_from(".,"))
 def test_doubles_come_back_exactly(numbers, mark):
     written = strings([repr(number).replace(".", mark) for number in numbers])
     name = "point" if mark == "." else "comma"
-    assert outcomes(parse_numbers(written, lambda: name, plain=mark == ".")) == numbers
+    assert outcomes(parse_numbers(written, lambda: DecimalMark(name), plain=mark == ".")) == numbers
 
 
 @given(st.decimals(-(10**9), 10**9, places=2), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_grouped_numbers_come_back_exactly(number, marks):
     written = strings([f"{number:,}".translate(str.maketrans(",.", marks))])
     name = "point" if marks[1] == "." else "comma"
-    assert outcomes(parse_numbers(written, lambda: name, plain=False)) == [float(number)]
+    assert outcomes(parse_numbers(written, lambda: DecimalMark(name), plain=False)) == [
+        float(number)
+    ]
 
 
 @given(st.lists(JUNK, min_size=1, max_size=5))
 def test_any_text_is_its_own_number_or_a_fault(cells):
     marks = present(strings(cells)).tolist()
     for parse, convert in ((parse_numbers, float), (parse_integers, Fraction)):
-        for cell, value in zip(marks, outcomes(parse(strings(cells), lambda: None)), strict=True):
+        for cell, value in zip(marks, outcomes(parse(strings(cells), no_evidence)), strict=True):
             if value is None:
                 assert cell is None
             elif value != "fault":

@@ -5,7 +5,7 @@ is checked here, which also gives each record its line.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, pairwise
@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
+from xxhash import xxh3_128
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.sources.files import lines
@@ -21,7 +22,6 @@ from ehrlake.sources.files.footer import without_footer
 from ehrlake.sources.files.header import Header, find_header
 from ehrlake.sources.files.raw_table import BadRow, Block, RawTable, Rows
 from ehrlake.sources.files.source import Source
-from ehrlake.sources.options import MOST_LINE_BYTES
 
 BLOCK_BYTES = 4 * 2**20
 _HEAD_BYTES = 2**18
@@ -48,16 +48,14 @@ def open_text(
     source: Source, encoding: str | None, known: Collection[str] = (), *, athena: bool = False
 ) -> RawTable:
     """A text file as a table. With `athena`, tabs mean that quotation marks may be plain text."""
-    head = next(lines.chunks(source, encoding, _HEAD_BYTES, lambda _: None), b"")
+    head = next(lines.chunks(source, encoding, _HEAD_BYTES), b"")
     header = find_header(head.decode(), known)
     if header is None:
         return RawTable(source, [], lambda _: iter(()))
     if any("\0" in name for name in header.names):
         raise EhrlakeError(f"{source.label} is not text. Give it the suffix of what it is.")
-    dialect = _Dialect(header, quoted=True)
-    if athena and header.delimiter == "\t" and not _shows_quoting(head):
-        dialect = _Dialect(header, quoted=False)
-    blocks = partial(_blocks, source, encoding, dialect)
+    is_unquoted = athena and header.delimiter == "\t" and not _shows_quoting(head)
+    blocks = partial(_blocks, source, encoding, _Dialect(header, quoted=not is_unquoted))
     return RawTable(source, header.names, blocks, header.delimiter, header.lines_above)
 
 
@@ -70,10 +68,10 @@ def _shows_quoting(head: bytes) -> bool:
 
 
 def _blocks(
-    source: Source, encoding: str | None, dialect: _Dialect, seen: Callable[[bytes], None]
+    source: Source, encoding: str | None, dialect: _Dialect, digest: xxh3_128 | None
 ) -> Iterator[Block]:
     line, rest = dialect.header.last_line + 1, b""
-    chunks = chain(lines.chunks(source, encoding, BLOCK_BYTES, seen), [None])
+    chunks = chain(lines.chunks(source, encoding, BLOCK_BYTES, digest), [None])
     for number, (chunk, following) in enumerate(pairwise(chunks)):
         assert chunk is not None
         data = rest + chunk if number else _below(chunk, dialect.header)
@@ -89,7 +87,7 @@ def _blocks(
             footer_rows=footer_rows,
         )
         line += _count_lines(data)
-        if len(rest) > MOST_LINE_BYTES:
+        if len(rest) > lines.MOST_LINE_BYTES:
             raise lines.too_long(source, line)
 
 

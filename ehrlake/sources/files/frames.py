@@ -3,13 +3,14 @@
 import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from xxhash import xxh3_128
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.engine import BATCH_ROWS
@@ -19,7 +20,55 @@ from ehrlake.sources.files.source import Source
 _CELLS_PER_BLOCK = 2**22
 
 
-def as_arrow(frame: Any) -> pa.Table:
+def frame_source(name: str, frame: Any) -> Source:
+    """A frame as a source that is called `name`."""
+    table = _as_arrow(frame)
+    return Source(f"the {name} frame", (name,), "frame", table.nbytes, named=True, frame=table)
+
+
+def open_frame(source: Source) -> RawTable:
+    """A frame as a table."""
+    frame: pa.Table = source.frame
+
+    def tables(digest: xxh3_128 | None) -> Iterator[pa.Table]:
+        if digest:
+            digest.update(repr(frame.column_names).encode())
+        step = _rows_per_block(frame.num_columns)
+        for start in range(0, len(frame), step):
+            table = frame.slice(start, step).combine_chunks().replace_schema_metadata()
+            if digest:
+                digest.update(_as_bytes(table))
+            yield table
+
+    return RawTable(source, frame.column_names, lambda digest: in_blocks(tables(digest)))
+
+
+def open_parquet(source: Source) -> RawTable:
+    """A Parquet file as a table."""
+    with _parquet(source) as file:
+        header = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+
+    def blocks(digest: xxh3_128 | None) -> Iterator[Block]:
+        if digest:
+            with source.open() as content:
+                while chunk := content.read(2**22):
+                    digest.update(chunk)
+        with _parquet(source) as file:
+            batches = file.iter_batches(_rows_per_block(len(header)), columns=header)
+            yield from in_blocks(pa.table(batch) for batch in batches)
+
+    return RawTable(source, header, blocks)
+
+
+def in_blocks(tables: Iterable[pa.Table]) -> Iterator[Block]:
+    """A block for each table, with the rows numbered through all of them."""
+    first = 1
+    for table in tables:
+        yield Block(partial(Rows, table, partial(_locate, table, first)), table.nbytes)
+        first += len(table)
+
+
+def _as_arrow(frame: Any) -> pa.Table:
     """An Arrow table from an Arrow, polars or pandas frame. A named pandas index is a column."""
     if isinstance(frame, pa.Table):
         return frame
@@ -51,49 +100,6 @@ def _from_pandas(frame: Any) -> pa.Table:
     return pa.table(columns, names=[str(name) for name in frame.columns])
 
 
-def frame_source(name: str, frame: Any) -> Source:
-    """A frame as a source that is called `name`."""
-    table = as_arrow(frame)
-    return Source(f"the {name} frame", (name,), "frame", table.nbytes, named=True, frame=table)
-
-
-def open_frame(source: Source) -> RawTable:
-    """A frame as a table."""
-    frame: pa.Table = source.frame
-
-    def blocks(seen: Callable[[bytes], None]) -> Iterator[Block]:
-        seen(repr(frame.column_names).encode())
-        step = _rows_per_block(frame.num_columns)
-        slices = (frame.slice(start, step) for start in range(0, len(frame), step))
-        return in_blocks(_seen_first(slices, seen))
-
-    return RawTable(source, frame.column_names, blocks)
-
-
-def open_parquet(source: Source) -> RawTable:
-    """A Parquet file as a table."""
-    with _parquet(source) as file:
-        header = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-
-    def blocks(seen: Callable[[bytes], None]) -> Iterator[Block]:
-        with source.open() as content:
-            while chunk := content.read(2**22):
-                seen(chunk)
-        with _parquet(source) as file:
-            batches = file.iter_batches(_rows_per_block(len(header)), columns=header)
-            yield from in_blocks(pa.table(batch) for batch in batches)
-
-    return RawTable(source, header, blocks)
-
-
-def in_blocks(tables: Iterable[pa.Table]) -> Iterator[Block]:
-    """A block for each table, with the rows numbered through all of them."""
-    first = 1
-    for table in tables:
-        yield Block(partial(Rows, table, partial(_locate, table, first)), table.nbytes)
-        first += len(table)
-
-
 @contextmanager
 def _parquet(source: Source) -> Iterator[pq.ParquetFile]:
     with source.open() as content:
@@ -112,14 +118,11 @@ def _rows_per_block(columns: int) -> int:
     return max(min(BATCH_ROWS, _CELLS_PER_BLOCK // max(columns, 1)), 1)
 
 
-def _seen_first(tables: Iterable[pa.Table], seen: Callable[[bytes], None]) -> Iterator[pa.Table]:
-    for table in tables:
-        table = table.combine_chunks().replace_schema_metadata()
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as stream:
-            stream.write_table(table)
-        seen(sink.getvalue())
-        yield table
+def _as_bytes(table: pa.Table) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as stream:
+        stream.write_table(table)
+    return sink.getvalue()
 
 
 def _locate(table: pa.Table, first: int, row: int) -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""Finding the delimiter and the header in the first lines of a text file."""
+"""The names of columns, and finding them and the delimiter in a text file's first lines."""
 
 import csv
 import io
@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
-
-from ehrlake.sources.files.raw_table import squeezed
 
 _DELIMITERS = "\t;|,"  # In a tie the first wins: commas are the likeliest to be inside values.
 _RECORDS_SAMPLED = 60
@@ -24,6 +23,17 @@ class Header:
     delimiter: str
     lines_above: int
     last_line: int
+
+
+def plain_name(name: str) -> str:
+    """A name in lower case with `_` between its words: `Person ID` is `person_id`."""
+    return re.sub(r"[\W_]+", "_", name).strip("_").lower()
+
+
+@lru_cache(maxsize=2**12)
+def squeezed(name: str) -> str:
+    """A name without case, spacing or punctuation: `Person ID` and `personId` are alike."""
+    return plain_name(name).replace("_", "")
 
 
 def find_header(text: str, known: Collection[str]) -> Header | None:

@@ -1,24 +1,23 @@
 """A text file as chunks of whole lines in UTF-8."""
 
 import codecs
-from collections.abc import Callable, Iterator
-from math import inf
+from collections.abc import Iterator
+
+from xxhash import xxh3_128
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.sources.files.source import Source
-from ehrlake.sources.options import MOST_LINE_BYTES
 
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_NARROW = ["utf_8", "cp1252"]
+MOST_LINE_BYTES = 16 * 2**20
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def chunks(
-    source: Source, encoding: str | None, size: int, seen: Callable[[bytes], None]
+    source: Source, encoding: str | None, size: int, digest: xxh3_128 | None = None
 ) -> Iterator[bytes]:
-    """About `size` bytes at a time, each ending in a line feed. `seen` gets the file's own."""
+    """About `size` bytes at a time, each ending in a line feed. `digest` gets the file's own."""
     rest = b""
-    for number, chunk in enumerate(_recoded(source, encoding, size, seen)):
+    for number, chunk in enumerate(_recoded(source, encoding, size, digest)):
         chunk = rest + (chunk if number else chunk.removeprefix(codecs.BOM_UTF8))
         if b"\n" not in chunk:
             chunk = chunk.replace(b"\r", b"\n")
@@ -42,18 +41,18 @@ def too_long(source: Source, line: int | None = None) -> EhrlakeError:
 
 
 def _recoded(
-    source: Source, encoding: str | None, size: int, seen: Callable[[bytes], None]
+    source: Source, encoding: str | None, size: int, digest: xxh3_128 | None
 ) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     expanded = 0
     try:
         with source.open() as file:
             while chunk := file.read(size) + file.readline(MOST_LINE_BYTES):
-                seen(chunk)
+                if digest:
+                    digest.update(chunk)
                 expanded += len(chunk)
                 source.check_expansion(expanded)
-                # ASCII reads alike in all the usual encodings, so it is no evidence for one.
-                if decoder is None and (not chunk.isascii() or b"\0" in chunk[:4]):
+                if decoder is None and not _is_plain_ascii(chunk):
                     encoding = _encoding(source, chunk)
                     decoder = codecs.getincrementaldecoder(encoding)()
                 yield decoder.decode(chunk).encode() if decoder else chunk
@@ -66,19 +65,23 @@ def _recoded(
         ) from None
 
 
+def _is_plain_ascii(chunk: bytes) -> bool:
+    """Such a chunk is UTF-8 as it stands, and says nothing of how the rest is encoded."""
+    return chunk.isascii() and b"\0" not in chunk[:4]
+
+
 def _encoding(source: Source, chunk: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    end = chunk.rfind(b"\n") if b"\n" in chunk else len(chunk)
-    sample = chunk[: end + end % 2] if chunk[end:].isascii() else chunk
-    usual = _WIDE if b"\0" in chunk[:4] or chunk.startswith(_WIDE_MARKS) else _NARROW
-    # Units and codes look like noise to the library, so none is ruled out as such, and valid
-    # UTF-8 is taken before whatever looks more like prose.
-    matches = from_bytes(sample, cp_isolation=usual, threshold=inf, preemptive_behaviour=False)
-    match = next((one for one in matches if one.encoding == "utf_8"), matches.best())
-    if match is None:
+    whole_characters = chunk + b"\0" * (len(chunk) % 2)  # A line feed in UTF-16 has two bytes.
+    # The library takes units and codes for noise, hence the high threshold, and may rank `Âµg`
+    # above `µg`, hence UTF-8 first wherever it fits.
+    matches = from_bytes(
+        whole_characters, steps=1, chunk_size=32, threshold=3, cp_isolation=_USUAL_ENCODINGS
+    )
+    if not matches:
         raise EhrlakeError(
             f"{source.label} is not text in UTF-8, UTF-16 or cp1252. If it is text, name its "
             "encoding with --encoding; if not, give it the suffix of what it is."
         )
-    return match.encoding
+    return min(matches, key=lambda match: match.encoding != "utf_8").encoding

@@ -1,16 +1,16 @@
 """Any source as a header and blocks of rows, before types are applied."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import pyarrow as pa
 from xxhash import xxh3_128
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.sources.files.source import Source
-from ehrlake.sources.options import MOST_COLUMNS
+
+MOST_COLUMNS = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ class Block:
 class RawTable:
     """A source's header, and a way to read its blocks from the start.
 
-    `blocks` passes all the source's content to the function that it is given, for a digest.
+    `blocks` feeds all the source's content to the digest that it is given, if any.
     """
 
     source: Source
     header: list[str]
-    blocks: Callable[[Callable[[bytes], None]], Iterator[Block]]
+    blocks: Callable[[xxh3_128 | None], Iterator[Block]]
     delimiter: str | None = None
     title_lines: int = 0
 
@@ -74,14 +74,22 @@ class RawTable:
 
     def parsed(self) -> Iterator[Rows]:
         """The rows of each block in turn."""
-        return (block.parse() for block in self.blocks(lambda _: None))
+        return (block.parse() for block in self.blocks(None))
 
     def digest(self) -> str:
         """The XXH3-128 hash of the decompressed content."""
         digest = xxh3_128()
-        for _ in self.blocks(digest.update):
+        for _ in self.blocks(digest):
             pass
         return digest.hexdigest()
+
+    def check_names(self, names: Sequence[str]) -> None:
+        """Raise if two columns have one name, as either might be the one that is meant."""
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise EhrlakeError(
+                f"{self.source.label} has more than one column called {shown(repeated[0])}. "
+                "Rename or remove one."
+            )
 
     def check_footer(self, stated: int, read: int) -> None:
         """Raise if the footer counts more rows than were read."""
@@ -98,17 +106,6 @@ class RawTable:
         return EhrlakeError(
             f"{self.source.label}, {unit} {bad.line}{column}: {bad.reason}. {advice}".strip()
         )
-
-
-def plain_name(name: str) -> str:
-    """A name in lower case with `_` between its words: `Person ID` is `person_id`."""
-    return re.sub(r"[\W_]+", "_", name).strip("_").lower()
-
-
-@lru_cache(maxsize=2**12)
-def squeezed(name: str) -> str:
-    """A name without case, spacing or punctuation: `Person ID` and `personId` are alike."""
-    return plain_name(name).replace("_", "")
 
 
 def shown(value: object) -> str:

@@ -15,10 +15,15 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pyarrow as pa
+from xxhash import xxh3_64_hexdigest
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import FORMAT
-from ehrlake.sources.options import FREE_EXPANSION_BYTES, MOST_EXPANSION
+
+FORMS_READ = "CSV, TSV or other delimited text (also compressed or in a zip), Parquet and xlsx"
+# Health records compress about tenfold. Only a file past both figures is refused.
+MOST_EXPANSION = 200
+FREE_EXPANSION_BYTES = 256 * 2**20
 
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
@@ -62,6 +67,11 @@ class Source:
         """Whether its rows take more room in memory than `size`."""
         return bool(self.compression) or self.form == "parquet" or ".zip/" in self.label.lower()
 
+    @property
+    def partitions(self) -> tuple[str, ...]:
+        """Its folders that are named like `person_id=7`."""
+        return tuple(name for name in self.names[1:] if "=" in name)
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes. Whatever goes wrong while they are read names the file."""
@@ -75,6 +85,11 @@ class Source:
                 yield file
         except _READ_ERRORS as error:
             raise _unreadable(self.label, error) from None
+
+    def opening_digest(self) -> str:
+        """A digest of the first bytes. Where it is new, so is the source."""
+        with self.open() as file:
+            return xxh3_64_hexdigest(file.read(2**16))
 
     def check_expansion(self, expanded: int) -> None:
         """Raise if this many bytes are too many to have come out of the file."""
@@ -101,14 +116,10 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> list[Source]:
             if file.suffix.lower() == ".zip":
                 sources += _members(file, folders, archives)
             else:
-                opener = partial(_open_file, file)
+                opener = partial(open, file, "rb")
                 source = _source(str(file), file.name, folders, file.stat().st_size, opener)
                 sources.append(replace(source, named=file == path))
     return sources
-
-
-def _open_file(path: Path) -> IO[bytes]:
-    return path.open("rb")
 
 
 def _walk(top: Path) -> Iterator[Path]:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import Manifest
-from ehrlake.sources.files.opening import opening_digest
 from ehrlake.sources.files.source import Source
 from ehrlake.sources.ingestion.loading import Load
 from ehrlake.sources.ingestion.report import Account
-from ehrlake.sources.ingestion.typed_table import Conformer
+from ehrlake.sources.ingestion.typed_table import TypedTable
 from ehrlake.sources.layouts.recognition import Recognised
 from ehrlake.sources.options import ReadOptions
 
@@ -29,10 +28,10 @@ def plan(
             notes = [file.reason] if file.reason not in ("", status) else []
             accounts.append(Account(file.source.label, None, status, notes=notes))
             continue
-        conformer = Conformer(file.raw, file.table, options, is_omop=not file.layout.is_mapped)
+        typed = TypedTable(file.raw, file.table, options, is_omop=not file.layout.is_mapped)
         accounts.append(Account(file.source.label, file.table.name, "read"))
-        table, opening = file.layout.lake_table(file.table), opening_digest(file.source)
-        alike[table, opening].append(Load(conformer, table, accounts[-1], opening))
+        table, opening = file.layout.lake_table(file.table), file.source.opening_digest()
+        alike[table, opening].append(Load(typed, table, accounts[-1], opening))
     loads = []
     for key, group in alike.items():
         loads += _unseen(group, in_lake) if len(group) > 1 or key in openings else group
@@ -43,7 +42,7 @@ def plan(
 def _unseen(group: list[Load], in_lake: dict[tuple[str, str], str]) -> list[Load]:
     unseen: dict[str, Load] = {}
     for load in group:
-        digest, account = load.conformer.raw.digest(), load.account
+        digest, account = load.typed.raw.digest(), load.account
         if (load.table, digest) in in_lake:
             account.status = "already in the lake"
             if (name := in_lake[load.table, digest]) != account.file:
@@ -73,7 +72,7 @@ def _refuse_two_forms(loads: Sequence[Load]) -> None:
     """person.csv beside person.parquet is one table twice, and reading both would double it."""
     seen: dict[tuple[str, str], str] = {}
     for load in loads:
-        source = load.conformer.raw.source
+        source = load.source
         if source.form in ("text", "parquet"):
             stem = re.sub(r"(\.[a-z][a-z0-9]{1,6})$", "", _uncompressed(source).lower())
             if (other := seen.setdefault((load.table, stem), source.label)) != source.label:

@@ -15,8 +15,7 @@ from ehrlake.lake.engine import Resources
 from ehrlake.lake.manifest import Ingested, Manifest
 from ehrlake.lake.writer import transaction
 from ehrlake.sources.files.frames import frame_source
-from ehrlake.sources.files.opening import FORMS_READ
-from ehrlake.sources.files.source import Source, find_sources
+from ehrlake.sources.files.source import FORMS_READ, Source, find_sources
 from ehrlake.sources.files.workbook import sheets
 from ehrlake.sources.ingestion import appending
 from ehrlake.sources.ingestion.duplicates import plan, refuse_two_versions
@@ -121,13 +120,13 @@ def _refuse_nothing(recognised: list[Recognised]) -> None:
 
 
 def _read(loads: list[Load], loader: Loader) -> list[Written]:
-    sizes = {load: load.conformer.raw.source.size for load in loads}
+    sizes = {load: load.source.size for load in loads}
     shown: Counter[Load] = Counter()
     title = f"Reading {len(loads):,} {'file' if len(loads) == 1 else 'files'}"
     with progress.step(title, sum(sizes.values())) as advance:
 
         def on_block(load: Load, size: int) -> None:
-            stored = size / _USUAL_COMPRESSION if load.conformer.raw.source.is_packed else size
+            stored = size / _USUAL_COMPRESSION if load.source.is_packed else size
             advance(amount := min(int(stored), sizes[load] - shown[load]))
             shown[load] += amount
 

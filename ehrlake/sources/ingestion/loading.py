@@ -19,8 +19,9 @@ from ehrlake.lake.manifest import Part
 from ehrlake.lake.schema import REJECTS
 from ehrlake.lake.writer import Transaction
 from ehrlake.sources.files.raw_table import BadRow, Block
+from ehrlake.sources.files.source import Source
 from ehrlake.sources.ingestion.report import Account
-from ehrlake.sources.ingestion.typed_table import Conformer
+from ehrlake.sources.ingestion.typed_table import TypedTable
 
 BATCH_BYTES = 32 * 2**20
 _COPIES_OF_A_BATCH = 8  # As bytes, as text, typed and as Parquet, with the next one waiting.
@@ -32,9 +33,9 @@ _SKIP_ADVICE = "Mend the row, or set such rows aside in the table `rejects` with
 
 @dataclass(eq=False)
 class Load:
-    """A source on its way into `table`. The rest is filled in as it is read."""
+    """A source on its way into the lake's `table`. The rest is filled in as it is read."""
 
-    conformer: Conformer
+    typed: TypedTable
     table: str
     account: Account
     opening_digest: str = ""
@@ -43,6 +44,10 @@ class Load:
     words: int = 0
     footer_rows: int | None = None
     first_rows: str = ""
+
+    @property
+    def source(self) -> Source:
+        return self.typed.raw.source
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ class Written:
 
 @dataclass(frozen=True)
 class _Count:
+    """What became of one block's rows."""
+
     load: Load
     kept: int
     rejected: int
@@ -107,34 +114,34 @@ class Loader:
         tables, rejects, counts = [], [], []
         while batch:
             load, block = batch.popleft()  # Frees each block's bytes as soon as it is typed.
-            conformed = load.conformer.conform(block, all_bad=self.skip_bad_rows)
-            if conformed.bad and not self.skip_bad_rows:
-                raise load.conformer.raw.error(conformed.bad[0], _SKIP_ADVICE)
-            tables.append(conformed.table)
-            rejects += [_reject(load, row) for row in conformed.bad]
-            kept, rejected = len(conformed.table), len(conformed.bad)
-            start = _first_rows(conformed.table, len(load.conformer.table.schema))
-            counts.append(_Count(load, kept, rejected, conformed.skipped, conformed.words, start))
+            rows = load.typed.rows(block, all_bad=self.skip_bad_rows)
+            if rows.bad and not self.skip_bad_rows:
+                raise load.typed.raw.error(rows.bad[0], _SKIP_ADVICE)
+            tables.append(rows.table)
+            rejects += [_reject(load, row) for row in rows.bad]
+            start = _first_rows(rows.table, len(load.typed.table.schema))
+            kept, rejected = len(rows.table), len(rows.bad)
+            counts.append(_Count(load, kept, rejected, rows.skipped, rows.words, start))
         written = []
-        if rows := pa.concat_tables(tables, promote_options="default"):
-            part = self.writing.add(first.table, number, rows, first.conformer.table.schema)
+        if table := pa.concat_tables(tables, promote_options="default"):
+            part = self.writing.add(first.table, number, table, first.typed.table.schema)
             written.append(Written(part, [(one.load.account, one.kept) for one in counts]))
         if rejects:
-            rows = pa.Table.from_pylist(rejects, REJECTS)
-            written.append(Written(self.writing.add("rejects", number, rows, REJECTS), []))
+            table = pa.Table.from_pylist(rejects, REJECTS)
+            written.append(Written(self.writing.add("rejects", number, table, REJECTS), []))
         return _Done(written, counts)
 
 
 def close_account(load: Load, *, skip_bad_rows: bool) -> None:
     """Note what was unusual in a source, and hold its rows against its footer."""
-    raw, account = load.conformer.raw, load.account
+    raw, account = load.typed.raw, load.account
     if raw.title_lines:
         account.notes.append(f"header on line {raw.title_lines + 1}")
     if load.skipped:
         account.notes.append(f"blank lines or repeated headers: {load.skipped:,}")
     if load.words:
         account.notes.append(f"results such as <0.5 or NEG in value_as_number: {load.words:,}")
-    account.notes += load.conformer.notes()
+    account.notes += load.typed.notes()
     if load.footer_rows is not None:
         counted = f" that counts {load.footer_rows:,} rows" if load.footer_rows else ""
         account.notes.append(f"a footer{counted}")
@@ -149,7 +156,7 @@ def _batches(
     size = 0
     for load in loads:
         digest = xxh3_128()
-        for block in load.conformer.raw.blocks(digest.update):
+        for block in load.typed.raw.blocks(digest):
             full = size >= most_bytes or len(batch) >= _BLOCKS_PER_BATCH
             if batch and (full or batch[0][0].table != load.table):
                 yield batch
@@ -184,7 +191,7 @@ def _reject(load: Load, row: BadRow) -> dict[str, object]:
     return {
         "file": load.account.file,
         "line": row.line,
-        "table_name": load.conformer.table.name,
+        "table_name": load.typed.table.name,
         "column_name": row.column,
         "reason": row.reason,
         "record": row.record,

@@ -15,7 +15,7 @@ from ehrlake.sources.files.raw_table import RawTable
 from ehrlake.sources.files.source import Source
 from ehrlake.sources.ingestion.loading import Load, Loader
 from ehrlake.sources.ingestion.report import Account
-from ehrlake.sources.ingestion.typed_table import Conformer
+from ehrlake.sources.ingestion.typed_table import TypedTable
 from ehrlake.sources.layouts.layout import Layout
 from ehrlake.sources.layouts.omop import OMOP
 from ehrlake.sources.options import ReadOptions
@@ -58,5 +58,5 @@ def _load(layout: Layout, name: str, reader: pa.RecordBatchReader) -> Load:
     )
     # A result can be read only once, so nothing may be left to a survey of it.
     options = ReadOptions(decimal="point", date_order="mdy")
-    conformer = Conformer(raw, table, options, is_omop=True, keep_types=True)
-    return Load(conformer, table.name, Account(label, table.name, "read"))
+    typed = TypedTable(raw, table, options, is_omop=True, keep_types=True)
+    return Load(typed, table.name, Account(label, table.name, "read"))

@@ -1,7 +1,8 @@
 """Exports of the All of Us dataset builder: OMOP rows, with names in place of a vocabulary."""
 
+from ehrlake.lake.schema import columns
 from ehrlake.sources.layouts.common import EVENTS, WHOLE_EVENT
-from ehrlake.sources.layouts.layout import Layout, SourceTable, columns
+from ehrlake.sources.layouts.layout import Layout, SourceTable
 
 _NAMES = (
     "standard_concept_name standard_concept_code standard_vocabulary source_concept_name "

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
+from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ehrlake.lake.schema import columns
-from ehrlake.sources.files.raw_table import squeezed
+from ehrlake.sources.files.header import plain_name, squeezed
+from ehrlake.sources.files.raw_table import RawTable
 
-__all__ = ["Layout", "SourceTable", "columns"]
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,32 @@ class SourceTable:
         """The declared name for each squeezed name that a header may have."""
         names = {**self.renamed, **{name: name for name in self.schema.names}}
         return {squeezed(spelling): name for spelling, name in names.items()}
+
+    def column_names(self, raw: RawTable) -> list[str]:
+        """What the lake calls each column of a source's header."""
+        return _column_names(self, tuple(raw.header))
+
+    def folder_columns(self, raw: RawTable) -> dict[str, str | None]:
+        """Declared columns that a file leaves to its folders' names, as in `person_id=7/`."""
+        found = {}
+        for folder in raw.source.partitions:
+            key, _, value = folder.partition("=")
+            name = self.spellings.get(squeezed(key))
+            if name and name not in self.column_names(raw):
+                found[name] = None if value == _HIVE_NULL else unquote(value)
+        return found
+
+    def declared_columns(self, raw: RawTable) -> set[str]:
+        """The declared columns that a source has."""
+        return {*self.column_names(raw), *self.folder_columns(raw)}.intersection(self.kinds)
+
+
+@lru_cache(maxsize=256)  # Thousands of shards have one header.
+def _column_names(table: SourceTable, header: tuple[str, ...]) -> list[str]:
+    return [
+        table.spellings.get(squeezed(name)) or plain_name(name) or f"column_{position}"
+        for position, name in enumerate(header, 1)
+    ]
 
 
 @dataclass(frozen=True, eq=False)

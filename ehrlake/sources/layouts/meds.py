@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from ehrlake.lake.schema import columns
 from ehrlake.sources.layouts.common import (
     EVENTS,
     OTHER_PAYER,
@@ -10,7 +11,7 @@ from ehrlake.sources.layouts.common import (
     WHOLE_EVENT,
     stated_concepts,
 )
-from ehrlake.sources.layouts.layout import Layout, SourceTable, columns
+from ehrlake.sources.layouts.layout import Layout, SourceTable
 
 _BEFORE_0_3 = {"patient_id": "subject_id"}
 # The standard leaves the types of further columns open, so these are read as text.

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ehrlake.lake.schema import columns
 from ehrlake.sources.layouts.common import OTHER_PAYER, PAYERS, PERSON, stated_concepts
-from ehrlake.sources.layouts.layout import Layout, SourceTable, columns
+from ehrlake.sources.layouts.layout import Layout, SourceTable
 
 _STAY = "subject_id:integer hadm_id:integer"
 _RESULT = "itemid:integer charttime:datetime value valuenum:number valueuom"

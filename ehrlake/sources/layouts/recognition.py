@@ -8,10 +8,10 @@ from functools import cache, lru_cache
 from pathlib import PurePath
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources.files.opening import FORMS_READ, open_source
-from ehrlake.sources.files.raw_table import RawTable, plain_name
-from ehrlake.sources.files.source import Source
-from ehrlake.sources.ingestion.typed_table import column_names, folder_columns
+from ehrlake.sources.files.header import plain_name
+from ehrlake.sources.files.opening import open_source
+from ehrlake.sources.files.raw_table import RawTable
+from ehrlake.sources.files.source import FORMS_READ, Source
 from ehrlake.sources.layouts import LAYOUTS
 from ehrlake.sources.layouts.layout import Layout, SourceTable
 from ehrlake.sources.layouts.omop import CORE_TABLES, OMOP, VOCABULARY_TABLES
@@ -144,19 +144,14 @@ def _tables_named(name: str) -> list[tuple[Layout, SourceTable, int]]:
     return [(layout, table, naming) for naming, _, layout, table in found]
 
 
-def _declared(raw: RawTable, table: SourceTable) -> set[str]:
-    names = {*column_names(raw.header, table), *folder_columns(raw, table)}
-    return names.intersection(table.kinds)
-
-
 def _fits(raw: RawTable, candidate: Candidate) -> bool:
     table = candidate.table
-    declared = _declared(raw, table)
+    declared = table.declared_columns(raw)
     if not declared or not declared.issuperset(table.required):
         return False
     if candidate.layout.is_mapped:
         marked = not table.marks or not declared.isdisjoint(table.marks)
-        return marked and set(table.foreign).isdisjoint(column_names(raw.header, table))
+        return marked and set(table.foreign).isdisjoint(table.column_names(raw))
     if candidate.naming == _EXACT and (candidate.depth == 0 or table.name in CORE_TABLES):
         return len(declared) > 1 or table.name == "person" or len(raw.header) == 1
     share = len(declared) / len(raw.header)
@@ -165,7 +160,10 @@ def _fits(raw: RawTable, candidate: Candidate) -> bool:
 
 def _columns_met(layout: Layout, examined: Sequence[_Examined]) -> int:
     return sum(
-        max((len(_declared(raw, c.table)) for c in candidates if c.layout is layout), default=0)
+        max(
+            (len(c.table.declared_columns(raw)) for c in candidates if c.layout is layout),
+            default=0,
+        )
         for raw, candidates in examined
         if isinstance(raw, RawTable)
     )
@@ -200,7 +198,7 @@ def _choose(
     if not named:
         return Recognised(source)
     nearest = min(named, key=lambda c: (c.depth, c.naming, c.layout is not layout))
-    declared = _declared(raw, nearest.table)
+    declared = nearest.table.declared_columns(raw)
     wanted = nearest.table.required if not declared.issuperset(nearest.table.required) else None
     lacking = [
         name

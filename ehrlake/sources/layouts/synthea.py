@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ehrlake.lake.schema import columns
 from ehrlake.sources.layouts.common import EVENTS, PERSON, WHOLE_EVENT, stated_concepts
-from ehrlake.sources.layouts.layout import Layout, SourceTable, columns
+from ehrlake.sources.layouts.layout import Layout, SourceTable
 
 
 def _events(name: str, time: str, more: str, **options: Any) -> SourceTable:

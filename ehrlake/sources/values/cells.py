@@ -1,4 +1,4 @@
-"""What the parsers of numbers and times share."""
+"""Columns of cells: their faults, their marks for a gap, and what the parsers share."""
 
 import json
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ehrlake.sources.files.raw_table import BadRow, Rows, shown
 
 # How databases, R, SAS, pandas and spreadsheets write that a number or a time is not there.
 MISSING_MARKS = pa.array([
@@ -32,6 +34,14 @@ class Fault:
     reason: str
     unsettled: bool = False
 
+    def bad_row(self, rows: Rows, row: int, name: str, written: pa.Array | None) -> BadRow:
+        """The fault in one row of the column `name`, quoting its cell of `written`, if given."""
+        line, record = rows.locate(row)
+        if written is None:
+            return BadRow(line, name, self.reason, record)
+        cell = as_text(written.slice(row, 1))[0].as_py()
+        return BadRow(line, name, f"{shown(cell)} {self.reason}", record)
+
 
 @dataclass(frozen=True)
 class Parsed:
@@ -41,8 +51,11 @@ class Parsed:
     faults: list[Fault] = field(default_factory=list)
 
 
-def parsed(values: pa.Array, *faults: Fault) -> Parsed:
-    """`values` with those of `faults` that occur."""
+Parse = Callable[[pa.Array, pa.DataType], Parsed]
+
+
+def checked(values: pa.Array, *faults: Fault) -> Parsed:
+    """`values`, null at each fault, with those of `faults` that occur."""
     found = []
     for fault in faults:
         if fault.where.true_count:

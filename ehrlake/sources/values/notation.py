@@ -13,11 +13,19 @@ from ehrlake.sources.files.raw_table import RawTable
 from ehrlake.sources.options import ReadOptions
 from ehrlake.sources.values import cells
 from ehrlake.sources.values.cells import Parsed
-from ehrlake.sources.values.numbers import decimal_evidence, parse_integers, parse_numbers
+from ehrlake.sources.values.numbers import (
+    DecimalMark,
+    decimal_evidence,
+    parse_integers,
+    parse_numbers,
+)
 from ehrlake.sources.values.times import OTHER_ORDER, order_evidence, parse_times
 
+_ORDERS = {"dmy": "day before month", "mdy": "month before day"}
+_PRESUMED_POINT = DecimalMark("point", doubted=",")
 
-class Conventions:
+
+class Notation:
     """Parses a file's columns, from any thread. It looks for evidence only when a cell needs it.
 
     `kinds` has the declared type of each column of the header, or None.
@@ -28,11 +36,10 @@ class Conventions:
     ) -> None:
         self._raw, self._kinds, self._options = raw, kinds, options
         self._lock = threading.Lock()
-        self._settled: dict[str, str | None] = {}
-        if options.date_order:
-            self._settled["order"] = options.date_order
-        if options.decimal or raw.source.form == "sheet":
-            self._settled["mark"] = options.decimal or "point"
+        self._mark = DecimalMark(options.decimal) if options.decimal else None
+        if raw.source.form == "sheet" and not options.decimal:
+            self._mark = _PRESUMED_POINT  # That of its numeric cells; typed text may differ.
+        self._order, self._order_is_sought = options.date_order, bool(options.date_order)
 
     def parse(self, column: pa.Array, kind: pa.DataType, *, lacks_commas: bool = False) -> Parsed:
         """A column as `kind`. `lacks_commas` spares a small file the search for a decimal mark."""
@@ -46,64 +53,66 @@ class Conventions:
             plain = not cells.is_text(column) or self._takes_points(lacks_commas)
             return parse_numbers(column, self._decimal_mark, plain=plain)
         if kind in (DATE, DATETIME):
-            times = parse_times(column, kind, self._date_order, self._options.earliest_year)
-            if self._options.date_order:
-                return times
-            # With both orders in one file, nothing says which its doubtful dates have.
-            faults = [
-                replace(f, unsettled=f.unsettled or OTHER_ORDER in f.reason) for f in times.faults
-            ]
-            return replace(times, faults=faults)
+            return self._times(column, kind)
         return Parsed(cells.as_text(column))
 
     def notes(self) -> list[str]:
-        """What was taken from the file's evidence and is not the usual."""
-        said = {"comma": "decimal commas", "dmy": "day before month", "mdy": "month before day"}
-        said["likely comma"] = said["comma"]
-        return [said[choice] for choice in self._settled.values() if choice in said]
+        """What is unusual in how the file was read."""
+        notes = ["decimal commas"] if self._mark and self._mark.name == "comma" else []
+        return [*notes, _ORDERS[self._order]] if self._order else notes
+
+    def _times(self, column: pa.Array, kind: pa.DataType) -> Parsed:
+        times = parse_times(column, kind, self._date_order, self._options.earliest_year)
+        if self._options.date_order:
+            return times
+        # With both orders in one file, nothing says which its doubtful dates have.
+        faults = [
+            replace(fault, unsettled=True) if OTHER_ORDER in fault.reason else fault
+            for fault in times.faults
+        ]
+        return Parsed(times.values, faults)
 
     def _takes_points(self, lacks_commas: bool) -> bool:
         if lacks_commas and not self._options.decimal:
             return True
-        return self._decimal_mark() in ("point", None)
+        mark = self._decimal_mark()
+        return mark.name == "point" and "." not in mark.doubted
 
-    def _decimal_mark(self) -> str | None:
+    def _decimal_mark(self) -> DecimalMark:
         with self._lock:
-            if "mark" not in self._settled:
-                # Semicolons are what spreadsheets use where the comma is the decimal mark.
-                european = self._raw.delimiter == ";"
-                votes = self._survey((NUMBER, INTEGER), decimal_evidence, None if european else 1)
-                default = "either" if european else None
-                mark = votes.most_common(1)[0][0] if votes else default
-                # Elsewhere one stray 0,5 would turn every 1.020 into a thousand.
-                self._settled["mark"] = "likely comma" if mark == "comma" and not european else mark
-            return self._settled["mark"]
+            self._mark = self._mark or self._shown_mark()
+            return self._mark
+
+    def _shown_mark(self) -> DecimalMark:
+        if self._raw.delimiter == ";":  # As spreadsheets use where the comma is the decimal mark.
+            name = self._survey((NUMBER, INTEGER), decimal_evidence)
+            return DecimalMark(name) if name else DecimalMark("point", doubted=".,")
+        name = self._survey((NUMBER, INTEGER), decimal_evidence, most_blocks=1)
+        if name == "comma":  # One stray 0,5 must not turn every 1.020 into a thousand.
+            return DecimalMark(name, doubted=".")
+        return DecimalMark(name) if name else _PRESUMED_POINT
 
     def _date_order(self) -> str | None:
         with self._lock:
-            if "order" not in self._settled:
-                votes = self._survey((DATE, DATETIME), order_evidence, None)
-                self._settled["order"] = votes.most_common(1)[0][0] if votes else None
-            return self._settled["order"]
+            if not self._order_is_sought:
+                self._order = self._survey((DATE, DATETIME), order_evidence)
+                self._order_is_sought = True
+            return self._order
 
     def _survey(
         self,
         kinds: tuple[pa.DataType, ...],
         evidence: Callable[[pa.Array], dict[str, int]],
-        most_blocks: int | None,
-    ) -> Counter[str]:
-        """The votes of the first block that has any."""
-        votes: Counter[str] = Counter()
+        most_blocks: int | None = None,
+    ) -> str | None:
+        """What most cells of these kinds show, in the first block where any shows anything."""
+        positions = [n for n, kind in enumerate(self._kinds) if kind is not None and kind in kinds]
         for rows in islice(self._raw.parsed(), most_blocks):
-            for column, kind in zip(rows.table.columns, self._kinds, strict=True):
-                if (
-                    kind is not None
-                    and kind in kinds
-                    and cells.is_text(text := cells.simplified(column))
-                ):
-                    if kind == INTEGER and cells.cast_or_none(text, INTEGER) is not None:
-                        continue
-                    votes += Counter(evidence(text))
+            votes: Counter[str] = Counter()
+            for position in positions:
+                column = cells.simplified(rows.table.column(position))
+                if cells.is_text(column) and cells.cast_or_none(column, INTEGER) is None:
+                    votes += Counter(evidence(column))
             if votes:
-                break
-        return votes
+                return votes.most_common(1)[0][0]
+        return None

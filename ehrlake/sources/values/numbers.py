@@ -1,6 +1,7 @@
 """Numbers and ids: the exact value or a fault, never a rounded or guessed one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -13,16 +14,27 @@ from ehrlake.sources.values.cells import (
     as_text,
     by_distinct,
     cast_or_none,
+    checked,
     is_text,
     matches,
     only,
-    parsed,
     present,
 )
 
-# Gives "point", "comma", "either" (1.234 is as doubtful as 1,234), "likely comma" (only 1.234 is)
-# or None (only 1,234 is).
-DecimalMark = Callable[[], str | None]
+
+@dataclass(frozen=True)
+class DecimalMark:
+    """The mark with which a file is read. A cell that either mark can read, such as 1,234, is
+    refused if it holds one of the `doubted` signs.
+    """
+
+    name: str
+    doubted: str = ""
+
+
+POINT, COMMA = DecimalMark("point"), DecimalMark("comma")
+# Finding the mark may take a pass over the file, so it is asked for only when a cell needs it.
+FindMark = Callable[[], DecimalMark]
 
 _SPACE = "[ '\u2019\u00a0\u202f\u2009]"
 _EXPONENT = r"(?:[eE][+-]?\d{1,4})?"
@@ -55,40 +67,52 @@ def decimal_evidence(text: pa.Array) -> dict[str, int]:
     }
 
 
-def parse_numbers(column: pa.Array, mark: DecimalMark, *, plain: bool = True) -> Parsed:
+def parse_numbers(column: pa.Array, mark: FindMark, *, plain: bool = True) -> Parsed:
     """Doubles. `plain` says that a cell such as 1.234 may be taken as it stands."""
     if column.type == pa.float64():
         return Parsed(column)
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         return Parsed(column.cast(pa.float64(), safe=False))
     if not is_text(column):  # By way of text, a float32 9.1 stays 9.1.
-        column, mark, plain = as_text(column), lambda: "point", True
+        column, mark, plain = as_text(column), lambda: POINT, True
 
     def quickly(text: pa.Array) -> Parsed | None:
         values = cast_or_none(text, pa.float64()) if plain else None
         return None if values is None or pc.is_finite(values).false_count else Parsed(values)
 
-    return quickly(column) or by_distinct(column, lambda c: quickly(c) or _numbers(c, mark))
+    return quickly(column) or by_distinct(
+        column, lambda cells: quickly(cells) or _numbers(cells, mark)
+    )
 
 
 def unmistakable(cells: pa.Array) -> pa.Array:
     """The numbers that only one decimal mark can read, such as 0,5 and 1.25, whichever it is."""
-    point = _numbers(cells, lambda: "point").values
-    comma = _numbers(cells, lambda: "comma").values
+    point = _numbers(cells, lambda: POINT).values
+    comma = _numbers(cells, lambda: COMMA).values
     return only(pc.coalesce(point, comma), pc.xor(point.is_valid(), comma.is_valid()))
 
 
-def parse_integers(column: pa.Array, mark: DecimalMark) -> Parsed:
+def parse_integers(column: pa.Array, mark: FindMark) -> Parsed:
     """64-bit integers. 444239.0 is one; 1.23E+18 and 1.5 are not."""
     if pa.types.is_floating(column.type):
         return _from_floats(column)
     if pa.types.is_signed_integer(column.type) or pa.types.is_boolean(column.type):
         return Parsed(column.cast(pa.int64()))
     if not is_text(column):
-        column, mark = as_text(column), lambda: "point"
+        column, mark = as_text(column), lambda: POINT
     if not _has_letters(column) and (values := cast_or_none(column, pa.int64())) is not None:
         return Parsed(values)
     return by_distinct(column, lambda cells: _integers(cells, mark))
+
+
+def words(numbers: Parsed) -> pa.Array | None:
+    """Which cells were no number at all, if there were any."""
+    return next((fault.where for fault in numbers.faults if fault.reason == NOT_A_NUMBER), None)
+
+
+def allowing_words(numbers: Parsed) -> Parsed:
+    """The numbers, with words taken for gaps and not for faults."""
+    return Parsed(numbers.values, [f for f in numbers.faults if f.reason != NOT_A_NUMBER])
 
 
 def _has_letters(text: pa.Array) -> bool:
@@ -97,25 +121,20 @@ def _has_letters(text: pa.Array) -> bool:
     return bool(content and content.size and np.frombuffer(content, np.uint8).max() > ord("9"))
 
 
-def _canonical(cells: pa.Array, mark: DecimalMark) -> Parsed:
+def _canonical(cells: pa.Array, mark: FindMark) -> Parsed:
     """The numbers among `cells`, as text with a decimal point and no grouping."""
     if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
         return Parsed(cells)
     point, comma = matches(cells, _WITH_POINT), matches(cells, _WITH_COMMA)
     marked = pc.and_(pc.or_(point, comma), pc.match_substring_regex(cells, "[.,]"))
-    chosen = mark() if marked.true_count else "point"
-    doubtful = pc.and_(marked, pc.and_(point, comma))
-    if chosen == "likely comma":
-        chosen, doubtful = "comma", pc.and_(doubtful, pc.match_substring(cells, "."))
-    elif chosen != "either":
-        doubtful = pc.and_(doubtful, pc.and_(pc.match_substring(cells, ","), chosen is None))
-    fits, other = (comma, point) if chosen == "comma" else (point, comma)
-    grouping = r"\." if chosen == "comma" else ","
+    chosen = mark() if marked.true_count else POINT
+    doubted = pc.match_substring_regex(cells, f"[{chosen.doubted}]") if chosen.doubted else False
+    doubtful = pc.and_(pc.and_(point, comma), doubted)
+    fits, other, grouping = (comma, point, r"\.") if chosen.name == "comma" else (point, comma, ",")
     text = pc.replace_substring_regex(only(cells, fits), rf"{grouping}|{_SPACE}|^\+", "")
     text = pc.replace_substring(pc.replace_substring(text, ",", "."), "\u2212", "-")
     ledger = matches(cells, r"\(\d+[.,]\d+\)|\d+[.,]\d+-")
-    name = "comma" if chosen == "comma" else "point"
-    return parsed(
+    return checked(
         text,
         Fault(
             doubtful,
@@ -125,20 +144,20 @@ def _canonical(cells: pa.Array, mark: DecimalMark) -> Parsed:
         ),
         Fault(
             pc.and_not(other, fits),
-            f"{OTHER_MARK} {name} with which the file is read (--decimal sets it)",
+            f"{OTHER_MARK} {chosen.name} with which the file is read (--decimal sets it)",
         ),
         Fault(ledger, "is a negative number as accountants write it: put a minus sign before it"),
         Fault(pc.and_not(pc.is_valid(cells), pc.or_(pc.or_(point, comma), ledger)), NOT_A_NUMBER),
     )
 
 
-def _numbers(cells: pa.Array, mark: DecimalMark) -> Parsed:
+def _numbers(cells: pa.Array, mark: FindMark) -> Parsed:
     text = _canonical(cells, mark)
     values = text.values.cast(pa.float64())
-    return parsed(values, *text.faults, Fault(pc.is_inf(values), "is too large"))
+    return checked(values, *text.faults, Fault(pc.is_inf(values), "is too large"))
 
 
-def _integers(cells: pa.Array, mark: DecimalMark) -> Parsed:
+def _integers(cells: pa.Array, mark: FindMark) -> Parsed:
     if pc.ends_with(cells, ".0").false_count == 0:  # As pandas writes a column that has a gap.
         cells = pc.if_else(matches(cells, r"\d+\.0"), pc.utf8_slice_codeunits(cells, 0, -2), cells)
     text = _canonical(cells, mark)
@@ -153,7 +172,7 @@ def _integers(cells: pa.Array, mark: DecimalMark) -> Parsed:
     reasons = pa.array([cell if isinstance(cell, str) else None for cell in exact], pa.string())
     reasons = pc.replace_with_mask(pa.nulls(len(cells), pa.string()), unusual, reasons)
     faults = (Fault(pc.equal(reasons, why), why) for why in pc.unique(reasons.drop_null()).tolist())
-    return parsed(pc.replace_with_mask(values, unusual, numbers), *text.faults, *faults)
+    return checked(pc.replace_with_mask(values, unusual, numbers), *text.faults, *faults)
 
 
 def _exact(text: str) -> int | str:
@@ -172,9 +191,9 @@ def _exact(text: str) -> int | str:
 def _from_floats(column: pa.Array) -> Parsed:
     exact_below = 2.0 ** (np.finfo(f"float{column.type.bit_width}").nmant + 1)
     column = column.cast(pa.float64())
-    checked = parsed(
+    whole = checked(
         column,
         Fault(pc.greater_equal(pc.abs(column), exact_below), _LOST_DIGITS),
         Fault(pc.not_equal(pc.floor(column), column), "is not a whole number"),
     )
-    return Parsed(checked.values.cast(pa.int64()), checked.faults)
+    return Parsed(whole.values.cast(pa.int64()), whole.faults)

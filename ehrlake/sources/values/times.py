@@ -17,9 +17,9 @@ from ehrlake.sources.values.cells import (
     as_text,
     by_distinct,
     cast_or_none,
+    checked,
     matches,
     only,
-    parsed,
     present,
 )
 
@@ -100,7 +100,7 @@ def _from_typed(column: pa.Array, kind: pa.DataType) -> Parsed:
     days = _in_range(column.cast(DATE, safe=False))
     if kind == DATE:
         return days
-    return parsed(column.cast(DATETIME, safe=False), *days.faults)
+    return checked(column.cast(DATETIME, safe=False), *days.faults)
 
 
 def _in_range(values: pa.Array) -> Parsed:
@@ -111,7 +111,7 @@ def _in_range(values: pa.Array) -> Parsed:
     if extremes["min"] is None or first <= extremes["min"] <= extremes["max"] <= last:
         return Parsed(values)
     outside = pc.or_(pc.less(counts, first), pc.greater(counts, last))
-    return parsed(values, Fault(outside, "is not between the years 1 and 9999"))
+    return checked(values, Fault(outside, "is not between the years 1 and 9999"))
 
 
 def _parse(cells: pa.Array, kind: pa.DataType, order: DateOrder, earliest: int | None) -> Parsed:
@@ -151,7 +151,7 @@ def _parse(cells: pa.Array, kind: pa.DataType, order: DateOrder, earliest: int |
     faults.append(Fault(pa.array(found & ~(real_date & real_clock)), "is not a real date or time"))
     ticks = days.astype(np.int32) if kind == DATE else days * _MICROSECONDS_A_DAY + clock
     values = _in_range(pa.array(ticks, mask=~found).view(kind))
-    return parsed(values.values, *faults, *values.faults)
+    return checked(values.values, *faults, *values.faults)
 
 
 def _nearly_iso(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:

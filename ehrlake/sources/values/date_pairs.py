@@ -1,0 +1,59 @@
+"""OMOP's `*_date` and `*_datetime`, each completed from the other and from `*_time`."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ehrlake.lake.schema import DATE, DATETIME
+from ehrlake.sources.values import cells
+from ehrlake.sources.values.cells import Parse, Parsed
+
+_CLOCK = r"\d\d?:\d\d.*"
+
+
+def complete_dates(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> None:
+    """Fill in `typed`, which has every declared column, from the cells that were `given`."""
+    for date_name in [name for name in typed if name.endswith("_date") and f"{name}time" in typed]:
+        time_name, clock_name = f"{date_name}time", date_name.removesuffix("date") + "time"
+        dates, times = typed[date_name].values, typed[time_name].values
+        if dates.null_count and times.null_count < len(times):
+            dates = pc.coalesce(dates, _written_dates(given[time_name], times, parse))
+        if date_name in given and times.null_count and _has_time_of_day(given[date_name]):
+            times = pc.coalesce(times, _timed(parse(given[date_name], DATETIME).values))
+        if date_name in given and clock_name in given:
+            times = _with_clock(times, dates, given[clock_name], parse)
+        typed[date_name] = replace(typed[date_name], values=dates)
+        typed[time_name] = replace(typed[time_name], values=times)
+
+
+def _written_dates(written: pa.Array, times: pa.Array, parse: Parse) -> pa.Array:
+    """The date of each time where it was written, which in UTC may be another."""
+    if pa.types.is_timestamp(written.type):
+        has_offsets = written.type.tz not in (None, "UTC")
+    else:
+        has_offsets = cells.is_text(written) and bool(
+            pc.match_substring_regex(written, r":\d\d.*[+-]\d").true_count
+        )
+    return parse(written, DATE).values if has_offsets else times.cast(DATE, safe=False)
+
+
+def _has_time_of_day(column: pa.Array) -> bool:
+    if cells.is_text(column):
+        return (pc.max(pc.binary_length(column)).as_py() or 0) > len("2020-01-31")
+    return bool(pa.types.is_timestamp(column.type))
+
+
+def _with_clock(times: pa.Array, dates: pa.Array, clock: pa.Array, parse: Parse) -> pa.Array:
+    """The times, and where one has no time of day, its date at the clock's."""
+    if clock.null_count == len(clock):
+        return times
+    clock = cells.only(cells.as_text(clock), pc.is_null(_timed(times)))
+    clock = cells.only(clock, cells.matches(clock, _CLOCK))
+    joined = pc.binary_join_element_wise(dates.cast(pa.string()), clock, " ")
+    return pc.coalesce(parse(joined, DATETIME).values, times)
+
+
+def _timed(times: pa.Array) -> pa.Array:
+    """Null for midnight, which is how OMOP writes an unknown time of day."""
+    return cells.only(times, pc.not_equal(times, pc.floor_temporal(times, unit="day")))
