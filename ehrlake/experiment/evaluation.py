@@ -13,14 +13,12 @@ from ehrlake.experiment.analysis import check_groups
 from ehrlake.experiment.collection import collect_runs, collect_tallies
 from ehrlake.experiment.folds import FEWEST_TO_TEST, fold_persons, is_training, require_cases
 from ehrlake.experiment.methods import AUTO, OwnMethods
+from ehrlake.experiment.pipeline import Experiment, check_mechanisms, prepare, run_task
 from ehrlake.experiment.plan import Plan, group_parts, make_plan
-from ehrlake.experiment.records import check_mechanisms, prepare
 from ehrlake.experiment.runner import Runner
 from ehrlake.experiment.runs import NONE, Evaluated, Key, Run
-from ehrlake.experiment.scoring import run_task
 from ehrlake.experiment.store import Store, fingerprint
 from ehrlake.experiment.tasks import list_tasks
-from ehrlake.experiment.training import Experiment
 from ehrlake.folders import versions
 from ehrlake.missingness import MECHANISMS, checked_graph, gap_groups
 from ehrlake.models import Encoder, TrainingData
@@ -51,8 +49,7 @@ def checked(cohort: Cohort, own: OwnMethods, graph: pa.Table | None = None) -> E
     for name in (name for name in plan.models if name in own.fitted):
         _check_columns(cohort, plan, name)
         cohort = replace(cohort, notes=(*cohort.notes, _unseen_persons(plan, name)))
-    on_sequences = plan.study.evaluate.representation != "features"
-    if on_sequences or (plan.grid and not cohort.is_table):
+    if not plan.on_features or (plan.grid and not cohort.is_table):
         cohort = replace(cohort, held_events=cohort.events())
     check_mechanisms(cohort, plan)
     if graph is not None:
@@ -80,7 +77,7 @@ def run(evaluation: Evaluation, runner: Runner, store: Store) -> Evaluated:
         progress.note(f"{len(done):,} of {len(tasks):,} tasks are done already")
     if runner.jobs is None and cohort.persons.num_rows * len(waiting) < _WORTH_WORKERS:
         runner = replace(runner, jobs=1)
-    experiment = Experiment(plan, folds, cohort.columns)
+    experiment = Experiment(plan, folds)
     with progress.step(f"Fitting {cohort.name}: {len(waiting):,} tasks", len(waiting)) as advance:
         for task, outcome in runner.map(run_task, experiment, waiting):
             store.save(task, outcome)
@@ -95,7 +92,6 @@ def run(evaluation: Evaluation, runner: Runner, store: Store) -> Evaluated:
     if not any(each.status == "fitted" for each in runs):
         reasons = " ".join(dict.fromkeys(str(each.note) for each in runs))
         raise EhrlakeError(f"No model could be fitted on {cohort.name}. {reasons}")
-    gaps = [name for name in plan.grid if not cohort.is_table and MECHANISMS[name].is_gap]
     trained = np.unique(np.concatenate([fold.train for fold in folds]))
     return Evaluated(
         cohort=cohort,
@@ -104,7 +100,7 @@ def run(evaluation: Evaluation, runner: Runner, store: Store) -> Evaluated:
         runs=runs,
         tallies=collect_tallies(outcomes),
         graph=folds[0].graph,
-        gaps={name: gap_groups(name, cohort.persons, plan.study.simulate) for name in gaps},
+        gaps={name: gap_groups(name, cohort.persons, plan.study.simulate) for name in plan.gaps},
         withheld=plan.withheld,
     )
 

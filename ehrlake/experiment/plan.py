@@ -44,6 +44,16 @@ class Plan:
     withheld: dict[str, tuple[str, ...]]
 
     @property
+    def on_features(self) -> bool:
+        """Whether a person is represented by features, and not by an embedding."""
+        return self.study.evaluate.representation == "features"
+
+    @property
+    def gaps(self) -> list[str]:
+        """The mechanisms that thin two groups at different rates."""
+        return [name for name in self.grid if name in MECHANISMS and MECHANISMS[name].is_gap]
+
+    @property
     def imputers(self) -> tuple[str, ...]:
         """Those to report, and the candidates of `auto`."""
         needed = (imputer for model in self.models for imputer in self.imputers_of(model))

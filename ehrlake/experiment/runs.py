@@ -62,10 +62,13 @@ class Tally(NamedTuple):
     events: int
     selected_events: int
     removed: int
+    rich_events: int = 0
+    rich_removed: int = 0
+    """Under a gap, the parts of `selected_events` and `removed` that are at the rich rate."""
 
 
 def removal_counts(before: Ints, after: Ints, selected: Mask) -> dict[str, int]:
-    """The counts of a `Tally`, from the size of each person's record before and after."""
+    """What a removal did, from the size of each person's record before and after."""
     return {
         "persons": len(before),
         "selected": int(selected.sum()),

@@ -1,7 +1,6 @@
 """Classifiers, the representations that they read, and the user's own models."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from ehrlake.models.auto_sklearn import fit_auto_sklearn
 from ehrlake.models.counts import fit_counts
@@ -12,28 +11,22 @@ from ehrlake.models.loading import load_object
 from ehrlake.models.model import Model, Predictor, TrainingData
 from ehrlake.models.network import fit_network
 from ehrlake.models.own import instance, is_fitted, own_imputer, own_model
-from ehrlake.models.pdps import fit_pdps
+from ehrlake.models.pdps import pdps_model
 from ehrlake.models.sequences import Sequences, with_target
 from ehrlake.models.trees import fit_boosting, fit_forest
 from ehrlake.models.word2vec import fit_word2vec
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import SequenceSettings
+from ehrlake.study.settings import SequenceSettings
 
 MODELS = {
-    model.name: model
-    for model in (
-        # name, takes nulls, holds out, chooses its imputer, fit
-        Model("boosting", True, True, False, fit_boosting),
-        Model("logistic", False, False, False, fit_logistic),
-        Model("forest", True, False, False, fit_forest),
-        Model("auto-sklearn", True, True, True, fit_auto_sklearn),
-        Model("network", False, True, False, fit_network),
-        Model("lasso", False, False, False, fit_lasso),
-    )
+    "boosting": Model(fit_boosting, takes_nulls=True, holds_out=True),
+    "logistic": Model(fit_logistic),
+    "forest": Model(fit_forest, takes_nulls=True),
+    "auto-sklearn": Model(fit_auto_sklearn, takes_nulls=True, holds_out=True, chooses_imputer=True),
+    "network": Model(fit_network, holds_out=True),
+    "lasso": Model(fit_lasso),
 }
 
-EMBEDDINGS: dict[str, Callable[[Sequences, "SequenceSettings", int], Embedding]] = {
+EMBEDDINGS: dict[str, Callable[[Sequences, SequenceSettings, int], Embedding]] = {
     "word2vec": fit_word2vec,
     "counts": fit_counts,
 }
@@ -47,13 +40,13 @@ __all__ = [
     "Predictor",
     "Sequences",
     "TrainingData",
-    "fit_pdps",
     "instance",
     "is_fitted",
     "load_object",
     "nearest_diagnoses",
     "own_imputer",
     "own_model",
+    "pdps_model",
     "person_vectors",
     "with_target",
 ]

@@ -1,22 +1,20 @@
 """Token vectors from counts: co-occurrence in a window, positive PMI, truncated SVD."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ehrlake.models.embedding import Embedding
 from ehrlake.models.sequences import Sequences
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import SequenceSettings
+from ehrlake.study.settings import SequenceSettings
 
 _PAIRS_AT_ONCE = 4_000_000
 _CONTEXT_SMOOTHING = 0.75
 _DENSE_FROM = 0.05
 
 
-def fit_counts(sequences: Sequences, settings: "SequenceSettings", seed: int) -> Embedding:
+def fit_counts(sequences: Sequences, settings: SequenceSettings, seed: int) -> Embedding:
     """The matrix that skip-gram factorises implicitly (Levy and Goldberg 2014), factorised."""
     from sklearn.utils.extmath import randomized_svd
 

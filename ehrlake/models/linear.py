@@ -1,7 +1,6 @@
 """Logistic regression with a ridge or a lasso penalty, chosen by cross-validation over persons."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +8,7 @@ from ehrlake.arrays import Floats, Ints
 from ehrlake.models.columns import Standardiser
 from ehrlake.models.model import Predictor, TrainingData, prevalence_predictor, require_both_classes
 from ehrlake.seeds import generator
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import EvaluateSettings
+from ehrlake.study.settings import EvaluateSettings
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 5_000
@@ -29,12 +26,12 @@ class _Fold:
     weights: Floats
 
 
-def fit_logistic(data: TrainingData, seed: int, settings: "EvaluateSettings") -> Predictor:
+def fit_logistic(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
     """L2-penalised logistic regression on standardised columns."""
     return _fit(data, seed, sparse=False)
 
 
-def fit_lasso(data: TrainingData, seed: int, settings: "EvaluateSettings") -> Predictor:
+def fit_lasso(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
     """L1-penalised logistic regression on standardised columns."""
     return _fit(data, seed, sparse=True)
 

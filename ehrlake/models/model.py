@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ehrlake.arrays import Floats, Ints, Mask
 from ehrlake.errors import EhrlakeError
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import EvaluateSettings
+from ehrlake.study.settings import EvaluateSettings
 
 
 @dataclass(frozen=True)
@@ -55,11 +52,10 @@ class Model:
     on all rows. One that `chooses_imputer` takes the rows unimputed under the imputer `auto`.
     """
 
-    name: str
-    takes_nulls: bool
-    holds_out: bool
-    chooses_imputer: bool
-    fit: Callable[[TrainingData, int, "EvaluateSettings"], Predictor]
+    fit: Callable[[TrainingData, int, EvaluateSettings], Predictor]
+    takes_nulls: bool = False
+    holds_out: bool = False
+    chooses_imputer: bool = False
 
 
 def require_both_classes(y: Ints) -> None:

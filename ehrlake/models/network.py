@@ -1,6 +1,6 @@
 """The simulation paper's neural network."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +9,7 @@ from ehrlake.models.columns import Standardiser
 from ehrlake.models.model import Predictor, TrainingData, prevalence_predictor, weights_to_match
 from ehrlake.models.platt import platt_scaling
 from ehrlake.seeds import generator
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import EvaluateSettings
+from ehrlake.study.settings import EvaluateSettings
 
 _UNITS = (55, 20)
 _MOST_EPOCHS = 70
@@ -19,7 +17,7 @@ _EPOCHS_WITHOUT_VALIDATION = 10
 _PATIENCE = 4
 
 
-def fit_network(data: TrainingData, seed: int, settings: "EvaluateSettings") -> Predictor:
+def fit_network(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
     """Two ReLU layers fitted by Adam to the squared error, kept at their best validation epoch."""
     from sklearn.neural_network import MLPRegressor
 

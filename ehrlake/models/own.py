@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from ehrlake.errors import EhrlakeError
 from ehrlake.models.frames import expected_frame, training_frame
 from ehrlake.models.loading import Portable, described
 from ehrlake.models.model import Model, Predictor, TrainingData, require_both_classes
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import EvaluateSettings
+from ehrlake.study.settings import EvaluateSettings
 
 
 def is_fitted(obj: Any) -> bool:
@@ -63,7 +61,7 @@ def own_model(obj: Any, name: str, *, fitted: bool) -> Model:
     if not fitted and not hasattr(estimator, "fit"):
         raise EhrlakeError(f"{name} has no fit method, so it can only be scored as it is.")
     fit = partial(_score_only if fitted else _refit, Portable(estimator), name)
-    return Model(name, _takes_nulls(estimator), holds_out=False, chooses_imputer=False, fit=fit)
+    return Model(fit, takes_nulls=_takes_nulls(estimator))
 
 
 def own_imputer(obj: Any, name: str | None = None) -> Callable[[], "OwnImputer"]:
@@ -123,7 +121,7 @@ class OwnImputer:
 
 
 def _refit(
-    template: Portable, name: str, data: TrainingData, seed: int, settings: "EvaluateSettings"
+    template: Portable, name: str, data: TrainingData, seed: int, settings: EvaluateSettings
 ) -> Predictor:
     require_both_classes(data.y)
     with _blamed(name, "while fitting"):
@@ -134,7 +132,7 @@ def _refit(
 
 
 def _score_only(
-    fitted: Portable, name: str, data: TrainingData, seed: int, settings: "EvaluateSettings"
+    fitted: Portable, name: str, data: TrainingData, seed: int, settings: EvaluateSettings
 ) -> Predictor:
     frame = expected_frame(fitted.value, name, data.columns)
     _case_column(fitted.value, name)

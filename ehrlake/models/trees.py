@@ -1,7 +1,6 @@
 """Histogram boosting and the random forest. Both take nulls as they are."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from ehrlake.models.model import (
     require_both_classes,
     weights_to_match,
 )
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import EvaluateSettings
+from ehrlake.study.settings import EvaluateSettings
 
 _MOST_ROUNDS = 1000
 _ROUNDS_WITHOUT_VALIDATION = 30
@@ -24,7 +21,7 @@ _TREES = 200
 _MOST_ROWS_PER_TREE = 20_000
 
 
-def fit_boosting(data: TrainingData, seed: int, settings: "EvaluateSettings") -> Predictor:
+def fit_boosting(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
     """Histogram gradient boosting, cut back to the round with the best validation log loss."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -71,7 +68,7 @@ def fit_boosting(data: TrainingData, seed: int, settings: "EvaluateSettings") ->
     return Predictor(predict)
 
 
-def fit_forest(data: TrainingData, seed: int, settings: "EvaluateSettings") -> Predictor:
+def fit_forest(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
     """A random forest whose leaves are large enough to hold probabilities."""
     from sklearn.ensemble import RandomForestClassifier
 

@@ -1,18 +1,14 @@
 """Token vectors by word2vec."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ehrlake.models.embedding import Embedding
 from ehrlake.models.sequences import Sequences
 from ehrlake.seeds import generator
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import SequenceSettings
+from ehrlake.study.settings import SequenceSettings
 
 
-def fit_word2vec(sequences: Sequences, settings: "SequenceSettings", seed: int) -> Embedding:
+def fit_word2vec(sequences: Sequences, settings: SequenceSettings, seed: int) -> Embedding:
     """gensim's word2vec with negative sampling, on one worker so that a seed repeats exactly."""
     from gensim.models.word2vec import MAX_WORDS_IN_BATCH, Word2Vec
 

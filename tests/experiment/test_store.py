@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from ehrlake.experiment import evaluation, scoring
+from ehrlake.experiment import evaluation, pipeline
 from tests.experiment.running import evaluated, made_table, probabilities, table
 
 GRID = {"models": ["logistic"], "imputers": ["mean"], "mechanisms": ["mcar"], "rates": [0.5]}
@@ -21,7 +21,7 @@ def ran(monkeypatch):
         if len(tasks) == tasks.limit:
             raise KeyboardInterrupt
         tasks.append(task)
-        return scoring.run_task(experiment, task)
+        return pipeline.run_task(experiment, task)
 
     monkeypatch.setattr(evaluation, "run_task", run_task)
     return tasks

@@ -19,8 +19,8 @@ from ehrlake.models import (
     Embedding,
     Sequences,
     counts,
-    fit_pdps,
     nearest_diagnoses,
+    pdps_model,
     person_vectors,
     with_target,
 )
@@ -111,7 +111,7 @@ def test_pdps_points_at_the_cases(name):
     extended, target = with_target(events, labels)
     embedding = EMBEDDINGS[name](extended, SMALL, 0)
     x, _ = person_vectors(embedding, events, 5)
-    predictor = fit_pdps(training(x, labels), embedding.vectors[target])
+    predictor = pdps_model(embedding.vectors[target]).fit(training(x, labels), 0, None)
     new, new_labels = themed(seed=1)
     probability = predictor.predict(person_vectors(embedding, new, 5)[0])
     assert roc_auc_score(new_labels, probability) > 0.95

@@ -198,7 +198,8 @@ class Analysis:
         "removed_share_mcse n:int selected:int emptied:int"
     )
     """The requested `rate`, the share `achieved` of the selected persons' events, and the share of
-    everyone's. `selected` and `emptied` are persons, as means over replicates rounded up."""
+    everyone's. `selected` and `emptied` are persons, as means over replicates rounded up. Under a
+    gap, `achieved` is that of the data-lacking group, since `rate` is theirs alone."""
 
     graph: pa.Table = _table(
         "parent:text child:text parent_name:text child_name:text importance support:int persons:int"

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +12,12 @@ from ehrlake.models.auto_sklearn.environment import require_set_up
 from ehrlake.models.auto_sklearn.process import running
 from ehrlake.models.columns import varying
 from ehrlake.models.model import Predictor, TrainingData, prevalence_predictor
-
-if TYPE_CHECKING:
-    from ehrlake.study.settings import EvaluateSettings
+from ehrlake.study.settings import EvaluateSettings
 
 _SECONDS_OF_GRACE = 900
 
 
-def fit_auto_sklearn(data: TrainingData, seed: int, settings: "EvaluateSettings") -> Predictor:
+def fit_auto_sklearn(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
     """Search for an ensemble within the time budget, judging it on our validation rows."""
     environment = require_set_up()
     fitted, validation = data.held_out()
@@ -70,7 +67,7 @@ def _write(path: Path, matrix: Floats | Ints) -> None:
         writer.write_table(table)
 
 
-def _nothing_found(outcomes: dict[str, int], settings: "EvaluateSettings") -> EhrlakeError:
+def _nothing_found(outcomes: dict[str, int], settings: EvaluateSettings) -> EhrlakeError:
     tried = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
     setting = "auto_sklearn_memory_mb" if "memout" in outcomes else "auto_sklearn_seconds"
     return EhrlakeError(

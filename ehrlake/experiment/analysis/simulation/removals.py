@@ -43,8 +43,10 @@ def _row(tallies: list[Tally]) -> pa.Table:
     def each(name: str) -> Floats:
         return np.array([getattr(tally, name) for tally in tallies], float)
 
+    at_the_rate = each("selected_events") - each("rich_events")
     with np.errstate(divide="ignore", invalid="ignore"):
-        achieved, overall = (each("removed") / each(of) for of in ("selected_events", "events"))
+        achieved = (each("removed") - each("rich_removed")) / at_the_rate
+        overall = each("removed") / each("events")
     return rows(
         "removals",
         mechanism=tallies[0].mechanism,

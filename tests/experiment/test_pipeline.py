@@ -8,10 +8,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from ehrlake.cohort import table_cohort
 from ehrlake.errors import EhrlakeError
-from ehrlake.experiment.recalibration import fit_recalibration
+from ehrlake.experiment.analysis import analyse
+from ehrlake.experiment.pipeline.repairs import fit_recalibration
 from ehrlake.models import MODELS, Model, Predictor
 from tests.experiment.running import evaluated, made_table, only, probabilities, table
 
@@ -27,7 +30,7 @@ def seen(monkeypatch):
         given.append(data)
         return Predictor(lambda x: np.full(len(x), 0.3))
 
-    monkeypatch.setitem(MODELS, "boosting", Model("boosting", True, True, False, fit))
+    monkeypatch.setitem(MODELS, "boosting", Model(fit, takes_nulls=True, holds_out=True))
     return given
 
 
@@ -139,6 +142,15 @@ def test_the_error_on_removed_cells_is_in_standard_deviations():
     assert only(result, imputer="mean", test_rate=0).imputation_error is None
 
 
+def test_an_imputer_that_rescales_has_no_error_on_removed_cells():
+    source = made_table().append_column("sodium", [140 + np.arange(600) % 7])
+    settings = {"mechanisms": ["mcar"], "rates": [0.2], "scenarios": ["test"], "replicates": 1}
+    imputers = [SimpleImputer(), make_pipeline(StandardScaler(), SimpleImputer())]
+    result = evaluated(table(source), **QUICK | {"imputers": imputers}, **settings)
+    plain, scaled = (run.imputation_error for run in result.runs if run.key.test_rate)
+    assert (plain, scaled) == (pytest.approx(1, abs=0.2), None)
+
+
 def test_emptied_persons_are_scored_at_the_prevalence_or_dropped(sequence_cohort):
     settings = {"mechanisms": ["mar"], "rates": [0.75], "replicates": 1, "models": ["lasso"]}
     kept = evaluated(sequence_cohort, representation="counts", **settings)
@@ -150,6 +162,14 @@ def test_emptied_persons_are_scored_at_the_prevalence_or_dropped(sequence_cohort
     training = sequence_cohort.persons.filter(pc.field("split") == "train")
     expected = training["label"].to_numpy().mean()
     np.testing.assert_allclose(only(kept, scenario="both").probability[gone], expected)
+
+
+def test_a_gaps_achieved_rate_is_that_of_its_data_lacking_group(sequence_cohort):
+    settings = {"mechanisms": ["gap:sex"], "rates": [0.7], "replicates": 1, "models": ["lasso"]}
+    result = evaluated(sequence_cohort, representation="counts", bootstrap=0, **settings)
+    rows = analyse(result).private.removals.to_pandas()
+    assert rows.achieved.tolist() == pytest.approx(rows.rate.tolist(), abs=0.002)
+    assert rows[rows.rate == 0.7].removed_share.between(0.3, 0.55).tolist() == [True, True]
 
 
 def test_a_replicate_that_cannot_be_fitted_is_kept_as_failed(sequence_cohort):
