@@ -1,6 +1,5 @@
 """An evaluation of one cohort: check, list the tasks, run those not yet done, collect."""
 
-import secrets
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,25 +10,22 @@ from ehrlake.cohort import Cohort
 from ehrlake.errors import EhrlakeError
 from ehrlake.experiment.analysis import check_groups
 from ehrlake.experiment.collection import collect_runs, collect_tallies
+from ehrlake.experiment.fingerprints import fingerprint
 from ehrlake.experiment.folds import FEWEST_TO_TEST, fold_persons, is_training, require_cases
 from ehrlake.experiment.methods import AUTO, OwnMethods
 from ehrlake.experiment.pipeline import Experiment, check_mechanisms, prepare, run_task
 from ehrlake.experiment.plan import Plan, group_parts, make_plan
 from ehrlake.experiment.runner import Runner
-from ehrlake.experiment.runs import NONE, Evaluated, Key, Run
-from ehrlake.experiment.store import Store, fingerprint
-from ehrlake.experiment.tasks import list_tasks
-from ehrlake.folders import versions
+from ehrlake.experiment.runs import NONE, Evaluated, Key, Outcome, Run
+from ehrlake.experiment.store import Store
+from ehrlake.experiment.tasks import Task, list_tasks
 from ehrlake.missingness import MECHANISMS, checked_graph, gap_groups
 from ehrlake.models import Encoder, TrainingData
 
 # Below this many persons times tasks, starting workers takes longer than the work.
 _WORTH_WORKERS = 20_000
-# Settings that only the analysis reads, or that each task spells out for itself.
-_NOT_FITTED_ON = {
-    "evaluate": {"threshold", "groups", "reference", "bootstrap", "min_cell", "withhold"},
-    "simulate": {"replicates", "mechanisms", "rates", "scenarios", "repairs"},
-}
+# A fit holds its matrix encoded, imputed, oversampled, standardised and split into folds.
+_COPIES_OF_MATRIX = 8
 
 
 @dataclass(frozen=True)
@@ -69,24 +65,8 @@ def run(evaluation: Evaluation, runner: Runner, store: Store) -> Evaluated:
         prepare(replace(cohort, persons=persons), plan, evaluation.graph)
         for persons in fold_persons(cohort)
     )
-    store = replace(store, fingerprint=_fingerprint(evaluation))
-    tasks = list_tasks(plan)
-    done = {task: outcome for task in tasks if (outcome := store.load(task))}
-    waiting = [task for task in tasks if task not in done]
-    if done:
-        progress.note(f"{len(done):,} of {len(tasks):,} tasks are done already")
-    if runner.jobs is None and cohort.persons.num_rows * len(waiting) < _WORTH_WORKERS:
-        runner = replace(runner, jobs=1)
-    experiment = Experiment(plan, folds)
-    with progress.step(f"Fitting {cohort.name}: {len(waiting):,} tasks", len(waiting)) as advance:
-        for task, outcome in runner.map(run_task, experiment, waiting):
-            store.save(task, outcome)
-            done[task] = outcome
-            advance(1)
-    for task in tasks:
-        store.publish(task)
-
-    outcomes = {task: done[task] for task in tasks}
+    store = replace(store, fingerprint=fingerprint(cohort, plan, evaluation.graph))
+    outcomes = _outcomes(cohort, Experiment(plan, folds), runner, store)
     tests = [fold.test for fold in folds]
     runs = collect_runs(plan, outcomes, tests)
     if not any(each.status == "fitted" for each in runs):
@@ -103,6 +83,28 @@ def run(evaluation: Evaluation, runner: Runner, store: Store) -> Evaluated:
         gaps={name: gap_groups(name, cohort.persons, plan.study.simulate) for name in plan.gaps},
         withheld=plan.withheld,
     )
+
+
+def _outcomes(
+    cohort: Cohort, experiment: Experiment, runner: Runner, store: Store
+) -> dict[Task, Outcome]:
+    """Every task's outcome, in the plan's order: from the store, or else from the runner."""
+    tasks = list_tasks(experiment.plan)
+    done = {task: outcome for task in tasks if (outcome := store.load(task))}
+    waiting = [task for task in tasks if task not in done]
+    if done:
+        progress.note(f"{len(done):,} of {len(tasks):,} tasks are done already")
+    if runner.jobs is None and cohort.persons.num_rows * len(waiting) < _WORTH_WORKERS:
+        runner = replace(runner, jobs=1)
+    finishing = runner.map(run_task, experiment, waiting, _task_bytes(cohort, experiment.plan))
+    with progress.step(f"Fitting {cohort.name}: {len(waiting):,} tasks", len(waiting)) as advance:
+        for task, outcome in finishing:
+            store.save(task, outcome)
+            done[task] = outcome
+            advance(1)
+    for task in tasks:
+        store.publish(task)
+    return {task: done[task] for task in tasks}
 
 
 def audit(cohort: Cohort) -> Evaluated:
@@ -156,17 +158,14 @@ def _threshold(cohort: Cohort, trained: pa.Table) -> float:
     return float(trained["label"].to_numpy().mean()) if threshold == "prevalence" else threshold
 
 
-def _fingerprint(evaluation: Evaluation) -> str:
-    cohort, plan = evaluation.cohort, evaluation.plan
-    if plan.own.models or plan.own.imputers:
-        return secrets.token_hex()  # Nothing tells whether the user's code has changed.
-    return fingerprint(
-        plan.cohort,
-        plan.study.model_dump(mode="json", exclude=_NOT_FITTED_ON),
-        plan.withheld,
-        versions(),
-        cohort.persons,
-        cohort.features,
-        cohort.held_events,
-        evaluation.graph,
-    )
+def _task_bytes(cohort: Cohort, plan: Plan) -> int:
+    """About the most memory that fitting takes, beside the records."""
+    settings, simulate = plan.study.evaluate, plan.study.simulate
+    width = plan.study.sequences.dimensions
+    if plan.on_features:
+        width = len(Encoder.fit(cohort.features).columns)
+    states = 1 + simulate.copies if simulate.repairs else 1
+    size = _COPIES_OF_MATRIX * states * len(cohort.persons) * width * np.float64().nbytes
+    if "auto-sklearn" in plan.models:
+        size += settings.auto_sklearn_jobs * settings.auto_sklearn_memory_mb * 2**20
+    return size

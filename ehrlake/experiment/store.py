@@ -5,7 +5,6 @@ import json
 import shutil
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -52,22 +51,6 @@ class Store:
 
     def _name(self, task: Task) -> str:
         return hashlib.sha256(f"{self.fingerprint}{task}".encode()).hexdigest()[:32] + ".parquet"
-
-
-def fingerprint(*parts: Any) -> str:
-    """A digest of tables and of values that JSON can hold."""
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, pa.Table):
-            digest.update(str(part.schema).encode())
-            for batch in part.to_batches():
-                digest.update(batch.serialize())
-                for column in batch.columns:  # A serialised batch leaves its dictionaries out.
-                    if pa.types.is_dictionary(column.type):
-                        digest.update(pa.record_batch([column.dictionary], ["_"]).serialize())
-        else:
-            digest.update(json.dumps(part, sort_keys=True).encode())
-    return digest.hexdigest()
 
 
 def _table(outcome: Outcome) -> pa.Table:

@@ -2,15 +2,15 @@ import os
 import signal
 import socket
 import threading
+import time
 
 import pytest
 
 import ehrlake
 from ehrlake.errors import EhrlakeError
-from ehrlake.experiment import runner
-from ehrlake.experiment.runner import Runner, cluster
+from ehrlake.experiment.fingerprints import software
+from ehrlake.experiment.runner import Runner, choice, cluster, dask_cluster
 from ehrlake.experiment.store import Store
-from ehrlake.folders import versions
 from tests.experiment.running import evaluated, probabilities
 
 GRID = {"mechanisms": ["mnar"], "rates": [0.4], "replicates": 2, "models": ["network", "pdps"]}
@@ -30,6 +30,40 @@ def test_a_dead_worker_is_explained():
         list(Runner(2).map(lambda shared, task: os._exit(1), None, [1, 2]))
 
 
+@pytest.mark.parametrize(
+    ("jobs", "gigabytes", "expected"),
+    [(None, 1000, [64]), (None, 10, [4]), (None, 3, []), (9, 3, [9])],
+)
+def test_by_default_no_more_workers_start_than_fit_in_memory(
+    monkeypatch, jobs, gigabytes, expected
+):
+    started = []
+    monkeypatch.setattr(choice, "cpu_count", lambda: 64)
+    monkeypatch.setattr(choice, "_usable_memory", lambda: gigabytes * 10**9)
+    monkeypatch.setattr(choice, "on_processes", lambda jobs, *_: started.append(jobs) or ())
+    list(Runner(jobs).map(max, 0, range(100), task_bytes=1_500_000_000))
+    assert started == expected
+
+
+def test_a_slurm_jobs_memory_is_the_limit(monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "2000")
+    assert choice._usable_memory() == pytest.approx(0.8 * 2e9, rel=0.1)
+
+
+@pytest.mark.slow
+def test_a_worker_that_grows_is_replaced_without_a_warning_or_a_loss(recwarn):
+    def grow(held, task):
+        if task >= 2:
+            held.append(b"x" * 350_000_000)
+        time.sleep(1.1)  # loky looks at a worker's size once a second.
+        return os.getpid()
+
+    workers = dict(Runner(2).map(grow, [], range(8)))
+    assert sorted(workers) == list(range(8))
+    assert len(set(workers.values())) > 2
+    assert not recwarn.list
+
+
 def test_what_cannot_be_sent_to_workers_is_explained():
     with pytest.raises(EhrlakeError, match="--jobs 1"):
         list(Runner(2).map(max, threading.Lock(), [1, 2]))
@@ -39,7 +73,7 @@ def test_what_cannot_be_sent_to_workers_is_explained():
 def test_a_worker_with_other_libraries_is_refused(monkeypatch):
     from distributed import Client
 
-    monkeypatch.setattr(runner, "versions", lambda: versions() | {"numpy": "0.1"})
+    monkeypatch.setattr(dask_cluster, "software", lambda: software() | {"numpy": "0.1"})
     settings = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
     with Client(**settings) as client, pytest.raises(EhrlakeError, match=r"this machine has 0\.1"):
         list(Runner(client=client).map(max, 0, [1]))

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import pyarrow as pa
 import pytest
 
-from ehrlake.experiment import evaluation, pipeline
+from ehrlake.experiment import evaluation, fingerprints, pipeline
+from ehrlake.folders import versions
 from tests.experiment.running import evaluated, made_table, probabilities, table
 
 GRID = {"models": ["logistic"], "imputers": ["mean"], "mechanisms": ["mcar"], "rates": [0.5]}
@@ -75,6 +77,34 @@ def test_changed_events_make_every_task_stale(tmp_path, ran, sequence_cohort):
     for each in (sequence_cohort, sequence_cohort, shorter):
         evaluated(each, folder=tmp_path, **settings)
     assert len(ran) == 2
+
+
+def test_changed_concept_sets_make_every_task_stale(tmp_path, ran, feature_cohort):
+    codes = feature_cohort.codes
+    no_sets = pa.array([[]] * len(codes), codes["sets"].type)
+    changed = codes.set_column(codes.column_names.index("sets"), codes.field("sets"), no_sets)
+    for each in (feature_cohort, feature_cohort, replace(feature_cohort, codes=changed)):
+        evaluated(each, folder=tmp_path, replicates=1, **GRID)
+    assert len(ran) == 4
+
+
+def test_other_code_or_libraries_make_every_task_stale(tmp_path, ran, monkeypatch):
+    code = tmp_path / "code"
+    code.mkdir()
+    monkeypatch.setattr(fingerprints, "files", lambda package: code)
+    monkeypatch.setattr(fingerprints, "_code_digest", fingerprints._code_digest.__wrapped__)
+
+    def tasks_run():
+        ran.clear()
+        evaluated(table(), folder=tmp_path, replicates=1, **GRID)
+        return len(ran)
+
+    assert [tasks_run(), tasks_run()] == [2, 0]
+    for name in ("model.py", "features.sql"):
+        (code / name).write_text(name)
+        assert tasks_run() == 2
+    monkeypatch.setattr(fingerprints, "versions", lambda: versions() | {"numpy": "0.1"})
+    assert tasks_run() == 2
 
 
 def test_a_damaged_task_is_run_again(tmp_path, ran):

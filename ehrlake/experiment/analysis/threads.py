@@ -8,6 +8,9 @@ from ehrlake.progress import step
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Each holds several arrays of every person's influence on every metric, and all share the GIL.
+_MOST_THREADS = 8
+
 
 def mapped(
     description: str, function: Callable[[Item], Result], items: Sequence[Item], jobs: int
@@ -17,7 +20,7 @@ def mapped(
 
     results = []
     with step(description, len(items)) as advance:
-        parallel = Parallel(jobs, backend="threading", return_as="generator")
+        parallel = Parallel(min(jobs, _MOST_THREADS), backend="threading", return_as="generator")
         for result in parallel(delayed(function)(item) for item in items):
             results.append(result)
             advance(1)
