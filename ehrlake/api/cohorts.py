@@ -1,6 +1,7 @@
 """Making a cohort, and what is made of one short of evaluating it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,10 @@ from ehrlake.study import load_study
 
 
 def as_cohort(cohort: Cohort | StrPath) -> Cohort:
-    return cohort if isinstance(cohort, Cohort) else read_cohort(as_path(cohort))
+    """A cohort with its features in memory, so that its copies and workers need no folder."""
+    if isinstance(cohort, Cohort):
+        return replace(cohort, held_features=cohort.features)
+    return read_cohort(as_path(cohort))
 
 
 def as_graph(given: Any) -> pa.Table:

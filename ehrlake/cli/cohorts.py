@@ -36,17 +36,8 @@ def extract(
     memory_limit: shared.MemoryLimit = None,
 ) -> None:
     """Build a study's cohort and features from a lake."""
-    from ehrlake import cohort as cohorts
-    from ehrlake.lake import Lake, Resources
-    from ehrlake.study import load_study
-
-    cohort = cohorts.extract(
-        Lake(lake),
-        load_study(study),
-        out.expanduser(),
-        events=events,
-        hold_features=False,
-        resources=Resources(threads, memory_limit),
+    cohort = ehrlake.extract(
+        lake, study, out, events=events, threads=threads, memory_limit=memory_limit
     )
     if len(cohort.matches):
         show(cohort.matches, "What each concept set matched", counts=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ehrlake.cohort.cohort import Cohort
 from ehrlake.cohort.columns import FeatureColumn
-from ehrlake.cohort.model import Cohort
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake import Resources, engine
 from ehrlake.lake.engine import Connection
@@ -23,9 +23,17 @@ def build_features(
     """The cohort's features as they are with only these of its events."""
     if cohort.is_table:
         raise EhrlakeError(f"{cohort.name} is a plain table, and a table has no events.")
+    persons = cohort.persons
+    windows = {
+        "person_id": persons["person_id"],
+        "row": np.arange(len(persons), dtype=np.int32),
+        "window_start": window_starts(persons, cohort.study),
+    }
     with engine.connect(resources) as connection:
-        connection.register("events", events.select(_READ_COLUMNS))
-        return compute(connection, cohort.persons, cohort.codes, cohort.columns, cohort.study)
+        connection.register("persons", pa.table(windows))
+        connection.register("kept", events.select(_READ_COLUMNS))
+        engine.create_view(connection, "features/events")
+        return compute(connection, persons, cohort.codes, cohort.columns)
 
 
 def compute(
@@ -33,20 +41,14 @@ def compute(
     persons: pa.Table,
     codes: pa.Table,
     columns: Sequence[FeatureColumn],
-    study: Study,
+    first_row: int = 0,
 ) -> pa.Table:
-    """The features from the connection's `events`. This leaves a table `persons` in it."""
-    windows = {
-        "person_id": persons["person_id"],
-        "row": np.arange(persons.num_rows, dtype=np.int32),
-        "rows": np.full(persons.num_rows, persons.num_rows, dtype=np.int64),
-        "window_start": window_starts(persons, study),
-    }
-    connection.register("persons", pa.table(windows))
+    """The features from the connection's `events`, for the cohort's persons from `first_row` on."""
+    rows = range(first_row, first_row + len(persons))
     values = {
         **{each.name: _personal(persons, each.name) for each in columns if each.kind == "person"},
-        **_measurements(connection, persons.num_rows, columns),
-        **_flags(connection, persons.num_rows, columns, codes),
+        **_measurements(connection, rows, columns),
+        **_flags(connection, rows, columns, codes),
     }
     arrays = [persons["person_id"], *(values[each.name] for each in columns)]
     return pa.table(arrays, names=["person_id", *(each.name for each in columns)])
@@ -77,7 +79,7 @@ def _personal(persons: pa.Table, name: str) -> pa.ChunkedArray:
 
 
 def _measurements(
-    connection: Connection, persons: int, columns: Sequence[FeatureColumn]
+    connection: Connection, rows: range, columns: Sequence[FeatureColumn]
 ) -> dict[str, pa.Array]:
     """Aggregated long and widened here, which takes a third of the time of a PIVOT."""
     wanted = [column for column in columns if column.kind == "measurement"]
@@ -85,14 +87,13 @@ def _measurements(
         return {}
     features = dict.fromkeys(column.feature for column in wanted)
     positions = {feature: position for position, feature in enumerate(features)}
-    shape = (len(positions), persons)
+    shape = (len(positions), len(rows))
     wide = {
         statistic: np.zeros(shape, np.int32) if statistic == "count" else np.full(shape, np.nan)
         for statistic in dict.fromkeys(str(column.statistic) for column in wanted)
     }
-    summary = connection.sql(engine.statement("features/measurements"))
-    # DuckDB leaves out the aggregates that are not selected.
-    with summary.select("cell", *wide).to_arrow_reader(engine.BATCH_ROWS) as batches:
+    values = {"columns": ["cell", *wide], "first": rows.start, "persons": len(rows)}
+    with engine.stream(connection, "features/measurements", **values) as batches:
         for batch in batches:
             cells = batch["cell"].to_numpy()
             for statistic, matrix in wide.items():
@@ -112,15 +113,15 @@ def _nullable(values: np.ndarray) -> pa.Array:
 
 
 def _flags(
-    connection: Connection, persons: int, columns: Sequence[FeatureColumn], codes: pa.Table
+    connection: Connection, rows: range, columns: Sequence[FeatureColumn], codes: pa.Table
 ) -> dict[str, pa.Array]:
     wanted = [column for column in columns if column.kind in ("condition", "drug")]
     if not wanted:
         return {}
     connection.register("code_flag", _code_flags(codes, [column.feature for column in wanted]))
     found = engine.run(connection, "features/flags")
-    seen = np.zeros((len(wanted) + 1, persons), np.int8)
-    seen[found["flag"].to_numpy(), found["row"].to_numpy()] = 1
+    seen = np.zeros((len(wanted) + 1, len(rows)), np.int8)
+    seen[found["flag"].to_numpy(), found["row"].to_numpy() - rows.start] = 1
     no_drug_record = seen[-1] == 0
     return {
         column.name: pa.array(flags, mask=no_drug_record & (flags == 0) & (column.kind == "drug"))

@@ -1,19 +1,18 @@
 """A cohort's folder."""
 
-import shutil
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ehrlake.cohort.cohort import EVENTS_FILE, FEATURES_FILE, MANIFEST_FILE, Cohort, read_part
 from ehrlake.cohort.columns import FeatureColumn
-from ehrlake.cohort.model import EVENTS_FILE, FEATURES_FILE, Cohort, read_part
 from ehrlake.errors import EhrlakeError
 from ehrlake.folders import Draft, Format, read_manifest, writing
 from ehrlake.study import Study, validated
 
-FORMAT = Format("cohort", "cohort.json", 1, command="extract")
+FORMAT = Format("cohort", MANIFEST_FILE, 1, command="extract")
 _TABLES = ("persons", "codes", "attrition", "exclusions", "readings", "matches")
 _VALUES = ("name", "synthetic", "is_table")
 _LISTS = ("groups", "notes", "injections", "target_tokens")
@@ -25,15 +24,17 @@ def read_cohort(path: Path | str) -> Cohort:
     manifest = read_manifest(folder, FORMAT)
     where = folder / FORMAT.manifest
     try:
-        cohort = Cohort(
-            path=folder.resolve(),
-            study=validated(Study, manifest["study"], str(where)),
-            features=read_part(folder / FEATURES_FILE),
-            columns=tuple(FeatureColumn(**column) for column in manifest["columns"]),
+        parts: dict[str, Any] = {
             **{name: manifest[name] for name in _VALUES},
-            **{name: tuple(manifest[name]) for name in _LISTS},  # type: ignore[arg-type]
+            **{name: tuple(manifest[name]) for name in _LISTS},
             **{name: read_part(folder / f"{name}.parquet") for name in _TABLES},
-        )
+        }
+        cohort = Cohort(
+            study=validated(Study, manifest["study"], str(where)),
+            held_features=read_part(folder / FEATURES_FILE),
+            columns=tuple(FeatureColumn(**column) for column in manifest["columns"]),
+            **parts,
+        ).stored_in(folder)
         names = ["person_id", *(column.name for column in cohort.columns)]
         aligned = cohort.features.column_names == names and cohort.features["person_id"].equals(
             cohort.persons["person_id"]
@@ -54,13 +55,11 @@ def read_cohort(path: Path | str) -> Cohort:
 def write_cohort(cohort: Cohort, out: Path | str) -> Cohort:
     """Write a cohort, whole or not at all, and return it as it lies there."""
     with writing(Path(out), FORMAT) as draft:
-        if cohort.held_events is not None:
-            pq.write_table(cohort.held_events, draft.path / EVENTS_FILE)
-        elif cohort.path and cohort.has_events:
-            shutil.copyfile(cohort.path / EVENTS_FILE, draft.path / EVENTS_FILE)
+        if cohort.has_events:
+            pq.write_table(cohort.events(), draft.path / EVENTS_FILE)
         _write(cohort.features, draft.path / FEATURES_FILE)
         fill(draft, cohort)
-    return replace(cohort, path=Path(out).resolve(), held_events=None)
+    return cohort.stored_in(Path(out))
 
 
 def fill(draft: Draft, cohort: Cohort) -> None:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ehrlake import __version__, progress
-from ehrlake.cohort.model import Cohort
+from ehrlake.cohort.cohort import Cohort
 from ehrlake.folders import Format, writing
 from ehrlake.lake import Resources, engine
 

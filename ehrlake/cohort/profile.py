@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ehrlake import progress
 from ehrlake.catalogue import unit_of
-from ehrlake.cohort.persons import describe
+from ehrlake.cohort.extraction.demographics import describe
 from ehrlake.lake import Lake, engine
 from ehrlake.lake.engine import Connection, Resources
 from ehrlake.study import CohortSettings
@@ -74,7 +74,7 @@ def profile_lake(lake: Lake, resources: Resources | None = None) -> Profile:
     with lake.connect(resources) as connection, progress.step("Profiling the lake", 4) as advance:
         engine.create_view(connection, "profile/person_row")
         engine.create(connection, "profile/person_year")
-        engine.create(connection, "cohort/demographics")
+        engine.create(connection, "cohort/persons/demographics")
         engine.create(connection, "profile/lifetime")
         advance(1)
         _summarise_readings(connection)
@@ -85,7 +85,7 @@ def profile_lake(lake: Lake, resources: Resources | None = None) -> Profile:
         advance(1)
         _group_persons(connection)
         commonest = connection.table("commonest").to_arrow_table().sort_by("rank")
-        facts = engine.run(connection, "cohort/source_facts", made_up=SOURCE_NAME)
+        facts = engine.run(connection, "cohort/persons/source_facts", made_up=SOURCE_NAME)
         return Profile(
             name=lake.path.name,
             synthetic=facts["synthetic"][0].as_py(),
@@ -133,6 +133,8 @@ def _oddities(connection: Connection, tables: pa.Table) -> pa.Table:
 def _group_persons(connection: Connection) -> None:
     """Group persons as a cohort would, with their last record for an index time."""
     connection.execute(engine.statement("cohort/macros"))
-    engine.create(connection, "cohort/zip_record", question=None)  # No group needs the ZIP code.
+    engine.create(
+        connection, "cohort/persons/zip_record", question=None
+    )  # No group needs the ZIP code.
     engine.create(connection, "profile/person_index", tables=_CLINICAL)
     connection.register("grouped_person", describe(connection, CohortSettings()))

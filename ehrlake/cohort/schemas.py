@@ -1,10 +1,12 @@
 """The tables of a cohort besides its persons and features."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 
 _TEXT, _COUNT = pa.string(), pa.int64()
 
-READING_NOTES = ("assumed_unit", "censored", "unconvertible", "implausible")
+_READING_NOTES = ("assumed_unit", "censored", "unconvertible", "implausible")
 
 EVENTS = pa.schema(
     {
@@ -36,7 +38,7 @@ ATTRITION = pa.schema({"step": _TEXT, "persons": _COUNT})
 EXCLUSIONS = pa.schema(dict.fromkeys(("step", "sex", "race", "age_band", "insurance"), _TEXT))
 READINGS = pa.schema(
     {"feature": _TEXT}
-    | {name + part: _COUNT for name in ("readings", *READING_NOTES) for part in ("", "_persons")}
+    | {name + part: _COUNT for name in ("readings", *_READING_NOTES) for part in ("", "_persons")}
 )
 MATCHES = pa.schema(
     {"concept_set": _TEXT, "role": _TEXT, "codes": _COUNT, "events": _COUNT, "persons": _COUNT}
@@ -50,3 +52,8 @@ RESERVED = frozenset(
         "mechanism", "rate", "scenario", "replicate", "test_rate", "repair", "withheld",
     }
 )  # fmt: skip
+
+
+def attrition(steps: Sequence[tuple[str, int]]) -> pa.Table:
+    """The table of these steps, each with the persons that it left."""
+    return pa.table(list(zip(*steps, strict=True)), schema=ATTRITION)

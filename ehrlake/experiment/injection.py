@@ -31,7 +31,7 @@ def degraded_cohort(
         cohort,
         persons=persons,
         held_events=events,
-        features=build_features(cohort, events),
+        held_features=build_features(cohort, events),
         notes=(*cohort.notes, f"Events were removed beforehand by {mechanism} at rate {rate:g}."),
         injections=(*cohort.injections, injection),
     )

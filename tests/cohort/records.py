@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ehrlake.cohort import extract
+from ehrlake.cohort import extract, read_cohort
 from ehrlake.lake import Lake
 from ehrlake.sources import ingest
 from ehrlake.study import load_study
@@ -131,7 +131,7 @@ class Records:
 def extracted(lake, study, **options):
     """The cohort of a built-in study or a mapping, in a new folder beside the lake."""
     out = Path(tempfile.mkdtemp(dir=lake.path.parent)) / "cohort"
-    return extract(lake, load_study(study), out, **options)
+    return read_cohort(extract(lake, load_study(study), out, **options).path)
 
 
 def study_at(index_time, **sections):

@@ -5,25 +5,49 @@ from dataclasses import replace
 import pyarrow.parquet as pq
 import pytest
 
-from ehrlake.cohort import read_cohort, write_cohort
+from ehrlake.cohort import extract, read_cohort, write_cohort
 from ehrlake.errors import EhrlakeError
+from ehrlake.study import load_study
 from tests.cohort.records import Records, study_at
+
+STUDY = study_at("2021-01-01", name="mine", features={"measurements": "all", "lookback": "2y"})
 
 
 @pytest.fixture(scope="module")
-def cohort(tmp_path_factory):
+def lake(tmp_path_factory):
     records = Records().person(1, 2).reading(1, "2020-01-01", 1).reading(2, "2020-01-01", 2)
-    study = study_at("2021-01-01", name="<b>", features={"measurements": "all", "lookback": "2y"})
-    return records.cohort(tmp_path_factory.mktemp("folder"), study)
+    return records.lake(tmp_path_factory.mktemp("folder"))
+
+
+@pytest.fixture(scope="module")
+def cohort(lake):
+    return extract(lake, load_study(STUDY), lake.path.with_name("cohort"))
 
 
 def test_a_cohort_reads_back_and_travels(cohort):
-    assert read_cohort(cohort.path) == cohort == pickle.loads(pickle.dumps(cohort))
-    assert "&lt;b&gt;" in cohort._repr_html_()
+    assert read_cohort(cohort.path) == replace(cohort, held_features=cohort.features)
+    assert pickle.loads(pickle.dumps(cohort)).events() == cohort.events()
+    assert cohort.features["creatinine_mean"].to_pylist() == [1, 2]
+
+
+def test_a_cohort_shows_its_size_and_attrition(cohort):
+    assert repr(cohort).splitlines()[:2] == [
+        "Cohort mine: 2 persons, 0 cases, 3 features",
+        "           2  Persons in the lake",
+    ]
+
+
+def test_a_cohort_never_reads_the_files_of_one_that_replaced_it(lake, tmp_path):
+    first = extract(lake, load_study(STUDY), tmp_path / "cohort")
+    extract(lake, load_study(study_at("2019-01-01")), tmp_path / "cohort")
+    for read in (first.events, lambda: first.features):
+        with pytest.raises(EhrlakeError, match="has been replaced"):
+            read()
 
 
 def test_other_events_are_written_and_the_source_stays(cohort, tmp_path):
-    thinned = replace(cohort, held_events=cohort.events().slice(1), injections=({"rate": 0.5},))
+    thinned = replace(read_cohort(cohort.path), held_events=cohort.events().slice(1))
+    thinned = replace(thinned, injections=({"rate": 0.5},))
     written = write_cohort(thinned, tmp_path / "thinned")
     assert read_cohort(tmp_path / "thinned") == written
     assert (written.events().num_rows, cohort.events().num_rows) == (1, 2)

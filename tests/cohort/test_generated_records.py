@@ -6,11 +6,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from ehrlake.cohort import build_features, history, read_cohort
+from ehrlake.cohort import build_features
+from ehrlake.cohort.extraction import history
 from ehrlake.lake import Resources
 from tests.cohort import naive
 from tests.cohort.naive import Event, Person
@@ -115,8 +117,7 @@ def agrees_with_naive(folder, seed, rule, lookback):
             expected["creatinine_mean"] = pytest.approx(expected["creatinine_mean"], rel=1e-12)
         assert row == expected
     assert cohort.events().num_rows == sum(len(events) for *_, events in members)
-    stored = read_cohort(cohort.path)
-    assert build_features(stored, stored.events()).equals(cohort.features)
+    assert build_features(cohort, cohort.events()).equals(cohort.features)
 
 
 @pytest.mark.parametrize("rule", RULES, ids=str)
@@ -193,7 +194,7 @@ def test_row_order_threads_and_time_zone_change_nothing(tmp_path, monkeypatch):
     assert first.events().equals(second.events())
 
 
-@pytest.mark.parametrize("bound", [("_BLOCK_EVENTS", 150), ("_BYTES_PER_CELL", 2 * 10**7)])
+@pytest.mark.parametrize("bound", [("_BLOCK_EVENTS", 60), ("_BYTES_PER_CELL", 2 * 10**7)])
 def test_blocks_of_any_size_give_the_same_cohort(tmp_path, monkeypatch, bound):
     draw = random.Random(5)
     records = records_of(draw_persons(draw, 400))
@@ -203,9 +204,8 @@ def test_blocks_of_any_size_give_the_same_cohort(tmp_path, monkeypatch, bound):
     whole = extracted(lake, study)
     monkeypatch.setattr(history, *bound)
     parted = extracted(lake, study, resources=Resources(memory_limit="8GB"))
-    assert 3 < parted.features["person_id"].num_chunks < 40
+    assert 3 < pq.read_metadata(parted.path / "features.parquet").num_row_groups < 40
     assert replace(whole, path=None) == replace(parted, path=None)
-    assert read_cohort(parted.path).features.equals(whole.features)
     assert parted.events().equals(whole.events())
 
 
@@ -214,9 +214,6 @@ def test_features_follow_the_events_that_are_left(tmp_path):
     study = study_of("whole_record", 0, None)
     cohort = extracted(lake, study)
     assert extracted(lake, study, events=False).features.equals(cohort.features)
-
-    written = extracted(lake, study, hold_features=False)
-    assert read_cohort(written.path) == replace(cohort, path=written.path)
 
     events = cohort.events()
     shuffled = events.take(np.random.default_rng(0).permutation(events.num_rows))

@@ -68,7 +68,7 @@ def cohort(persons=8000, *, seed=0, tests=12, rare=13, simulate=None, **evaluate
         name="made-up",
         study=study,
         persons=pa.table(table),
-        features=pa.table({"person_id": ids, **features}),
+        held_features=pa.table({"person_id": ids, **features}),
         columns=tuple(columns),
         groups=("sex", "race", "age_band", "insurance"),
         synthetic=True,

@@ -261,7 +261,7 @@ def test_under_cross_validation_everyone_is_scored_and_there_are_no_splits():
 def test_repeating_every_id_changes_no_value_interval_or_count():
     once = single(made_up.cohort(2000))
     made, rows = once.cohort, np.repeat(np.arange(2000), 3)
-    made = replace(made, persons=made.persons.take(rows), features=made.features.take(rows))
+    made = replace(made, persons=made.persons.take(rows), held_features=made.features.take(rows))
     thrice = analyse(single(made, np.repeat(once.runs[0].probability, 3))).private
     expected = analyse(once).private
     for name in ("groups", "missingness", "patterns", "missing_counts", "complete_cases"):

@@ -4,7 +4,8 @@ SELECT event.*, person_index.* EXCLUDE (person_id)
 FROM coded_event AS event
 JOIN person_index USING (person_id)
 ANTI JOIN closed_visit USING (person_id, visit_id)
-ANTI JOIN (FROM outcome_event WHERE variant IS NOT NULL) AS outcome
+ANTI JOIN (SELECT DISTINCT variant FROM outcome_event WHERE NOT by_value) USING (variant)
+ANTI JOIN (FROM outcome_event WHERE by_value) AS outcome
     ON outcome.person_id = event.person_id
     AND outcome.variant = event.variant
     AND outcome.time = event.time

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.cohort import schemas
-from ehrlake.cohort.cells import as_groups, plain
-from ehrlake.cohort.eligibility import Selection, define_history
-from ehrlake.cohort.persons import describe
+from ehrlake.cohort.extraction.demographics import describe
+from ehrlake.cohort.extraction.eligibility import Selection, define_history
+from ehrlake.cohort.user_columns import as_groups, plain
 from ehrlake.errors import EhrlakeError, suggestion
 from ehrlake.lake import engine
 from ehrlake.lake.engine import Connection
@@ -45,12 +45,12 @@ def checked(rows: pa.Table, settings: CohortSettings) -> pa.Table:
     return pa.table(columns).sort_by("person_id")
 
 
-def select_rows(connection: Connection, rows: pa.Table, settings: CohortSettings) -> Selection:
+def select(connection: Connection, rows: pa.Table, settings: CohortSettings) -> Selection:
     """The checked rows as they are, with what the lake knows of their persons."""
     no_visit = pa.nulls(rows.num_rows, pa.int64())
     index = rows.select(["person_id", "index_time"]).append_column("position", no_visit)
     connection.register("ruled_index", index)
-    engine.create(connection, "cohort/person_index")
+    engine.create(connection, "cohort/eligibility/person_index")
     define_history(connection, None)
     persons = describe(connection, settings)
     known = rows.filter(pc.is_in(rows["person_id"], persons["person_id"].combine_chunks()))

@@ -5,7 +5,7 @@ WITH used AS (
         variant,
         count(*) AS events,
         bool_or(in_window) AS in_window,
-        bool_or(in_cohort) AS in_cohort
+        max(row) >= 0 AS in_cohort
     FROM history
     GROUP BY variant
 )

@@ -45,7 +45,7 @@ SELECT
     coalesce(insurance, $unknown) AS insurance,
     median_income, deprivation_index
 FROM aged
-LEFT JOIN profile_group USING (profile)
+LEFT JOIN description_group USING (description)
 LEFT JOIN insured USING (person_id)
 LEFT JOIN lived USING (person_id)
 LEFT JOIN area ON area.area = lived.zip3

@@ -1,11 +1,11 @@
-"""The feature columns of a study, fixed at extraction from the histories alone."""
+"""A study's measurement features and columns, fixed at extraction from the histories alone."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from ehrlake.cohort.columns import FeatureColumn
-from ehrlake.cohort.readings import Reading, identity, plain_name, slug
+from ehrlake.cohort.extraction.units import Variant, slug
 from ehrlake.study import Study
 
 
@@ -16,31 +16,28 @@ class Measurement:
     name: str
     unit: str | None = None
     panel: str | None = None
-    concept_set: str | None = None
     variants: tuple[int, ...] = ()
 
 
-def measurements(readings: Sequence[Reading], study: Study) -> list[Measurement]:
-    """The study's measurements in its order, or under "all" those in the window by name."""
-    by_set: dict[str, list[Reading]] = defaultdict(list)
-    others: dict[Hashable, list[Reading]] = defaultdict(list)
-    for reading in readings:
-        if not reading.coding["in_window"]:
-            continue
-        if reading.concept_set:
-            by_set[reading.concept_set].append(reading)
-        elif identity(reading.coding) is not None:
-            others[identity(reading.coding)].append(reading)
+def measurement_features(variants: Sequence[Variant], study: Study) -> list[Measurement]:
+    """The study's measurements in its order, or under "all" those of these variants by name."""
+    by_set: dict[str, list[Variant]] = defaultdict(list)
+    others: dict[Hashable, list[Variant]] = defaultdict(list)
+    for variant in variants:
+        if variant.concept_set:
+            by_set[variant.concept_set].append(variant)
+        elif variant.identity is not None:
+            others[variant.identity].append(variant)
 
     takes_all, sets = study.features.measurements == "all", study.concept_sets()
     found = []
     for name in sorted(by_set) if takes_all else study.features.named_measurements:
         unit, panel = sets[name].unit, sets[name].panel
         parts = {unit: by_set[name]} if unit or not by_set[name] else _by_unit(by_set[name])
-        found += _named(name, parts, panel, name)
+        found += _named(name, parts, panel)
     if takes_all:
         for name, members in _distinct_names(list(others.values()), set(sets)):
-            found += _named(name, _by_unit(members), None, None)
+            found += _named(name, _by_unit(members), None)
     found = _numbered(found, study)
     return sorted(found, key=lambda each: each.name) if takes_all else found
 
@@ -50,58 +47,52 @@ def feature_columns(
 ) -> list[FeatureColumn]:
     """Every column, in order: the person, measurements, conditions and drugs."""
     features, sets = study.features, study.concept_sets()
-    return [
-        *(FeatureColumn(name, name, "person") for name in features.person),
-        *(
-            FeatureColumn(
-                f"{each.name}_{statistic}",
-                each.name,
-                "measurement",
-                statistic,
-                each.unit,
-                each.panel,
+    columns = [FeatureColumn(name, name, "person") for name in features.person]
+    for each in found:
+        for statistic in statistics:
+            name = f"{each.name}_{statistic}"
+            columns.append(
+                FeatureColumn(name, each.name, "measurement", statistic, each.unit, each.panel)
             )
-            for each in found
-            for statistic in statistics
-        ),
-        *(FeatureColumn(n, n, "condition", panel=sets[n].panel) for n in features.conditions),
-        *(FeatureColumn(n, n, "drug", panel=sets[n].panel) for n in features.drugs),
-    ]
+    for name in features.conditions:
+        columns.append(FeatureColumn(name, name, "condition", panel=sets[name].panel))
+    for name in features.drugs:
+        columns.append(FeatureColumn(name, name, "drug", panel=sets[name].panel))
+    return columns
 
 
-def _by_unit(readings: list[Reading]) -> dict[str | None, list[Reading]]:
+def _by_unit(variants: list[Variant]) -> dict[str | None, list[Variant]]:
     parts = defaultdict(list)
-    for reading in sorted(readings, key=lambda reading: reading.unit or ""):
-        parts[reading.unit].append(reading)
+    for variant in sorted(variants, key=lambda variant: variant.unit or ""):
+        parts[variant.unit].append(variant)
     return parts
 
 
 def _named(
-    name: str, parts: dict[str | None, list[Reading]], panel: str | None, concept_set: str | None
+    name: str, parts: dict[str | None, list[Variant]], panel: str | None
 ) -> list[Measurement]:
     return [
         Measurement(
             name if len(parts) == 1 else f"{name}_{slug(unit or 'no unit')}",
             unit,
             panel,
-            concept_set,
-            tuple(reading.coding["variant"] for reading in members),
+            tuple(variant.number for variant in members),
         )
         for unit, members in parts.items()
     ]
 
 
 def _distinct_names(
-    groups: list[list[Reading]], taken: set[str]
-) -> list[tuple[str, list[Reading]]]:
+    groups: list[list[Variant]], taken: set[str]
+) -> list[tuple[str, list[Variant]]]:
     """A name that two measurements would share, or that a set has, gets the code as well."""
-    names = [min(plain_name(reading.coding) for reading in group) for group in groups]
+    names = [min(variant.name for variant in group) for group in groups]
     uses = Counter([*names, *taken])
     named = []
     for name, group in zip(names, groups, strict=True):
-        code = min(str(each.coding["concept_id"] or each.coding["code"]) for each in group)
+        code = min(str(each.concept_id or each.code) for each in group)
         named.append((f"{name}_{slug(code)}" if uses[name] > 1 else name, group))
-    return sorted(named, key=lambda pair: (pair[0], str(identity(pair[1][0].coding))))
+    return sorted(named, key=lambda pair: (pair[0], str(pair[1][0].identity)))
 
 
 def _numbered(found: list[Measurement], study: Study) -> list[Measurement]:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.arrays import Floats, Mask
-from ehrlake.cohort.model import Cohort
+from ehrlake.cohort.cohort import Cohort
 from ehrlake.seeds import generator
 
 _SCHEMA = pa.schema({"column": pa.string(), "by": pa.string(), "strength": pa.float64()})

@@ -13,10 +13,12 @@ WITH matched AS (
     JOIN demographics USING (person_id)
     WHERE list_contains($domains::VARCHAR[], domain)
 )
-SELECT person_id, visit_id, time, variant, value
+SELECT
+    person_id, visit_id, time, variant, value,
+    coalesce($above::DOUBLE, $below::DOUBLE) IS NOT NULL AS by_value
 FROM matched
-WHERE coalesce($above::DOUBLE, $below::DOUBLE) IS NULL
+WHERE NOT by_value
     OR ((usable > $above OR usable = $above AND nudge > 0) AND at_most IS NOT true)
     OR ((usable < $below OR usable = $below AND nudge < 0) AND at_least IS NOT true)
 UNION ALL
-SELECT person_id, NULL, time, NULL, NULL FROM died WHERE $is_death
+SELECT person_id, NULL, time, NULL, NULL, false FROM died WHERE $is_death

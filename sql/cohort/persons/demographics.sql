@@ -1,5 +1,6 @@
 -- One row per person. Of a repeated person, the most complete row counts.
--- An unknown month or day of birth is the first. Persons who share a `profile` share their groups.
+-- An unknown month or day of birth is the first.
+-- Persons who share a `description` share their groups.
 WITH one_row AS (
     SELECT
         person_id, gender_concept_id, gender_source_value, race_concept_id, race_source_value,
@@ -33,7 +34,7 @@ SELECT
         ORDER BY
             gender_concept_id, gender_source_value, race_concept_id, race_source_value,
             ethnicity_concept_id, ethnicity_source_value
-    ) AS profile
+    ) AS description
 FROM one_row
 LEFT JOIN named AS gender ON gender.concept_id = gender_concept_id
 LEFT JOIN named AS race ON race.concept_id = race_concept_id

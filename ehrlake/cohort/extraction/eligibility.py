@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ehrlake.arrays import Mask
-from ehrlake.cohort.concepts import domains_of
-from ehrlake.cohort.persons import describe
+from ehrlake.cohort.extraction.concepts import domains_of
+from ehrlake.cohort.extraction.demographics import describe
 from ehrlake.lake import engine
 from ehrlake.lake.engine import Connection
 from ehrlake.study import CohortSettings, Index
@@ -47,7 +47,7 @@ def select(connection: Connection, settings: CohortSettings, index: Index) -> Se
     unobserved = "FROM observed WHERE last_observed IS NULL LIMIT 1"
     facts = engine.run(
         connection,
-        "cohort/status",
+        "cohort/eligibility/status",
         rule=index.rule,
         horizon=horizon,
         reads_records=bool(horizon and connection.execute(unobserved).fetchall()),
@@ -71,8 +71,8 @@ def select(connection: Connection, settings: CohortSettings, index: Index) -> Se
 
 def define_history(connection: Connection, rule: str | None) -> None:
     """Make the view `history_event`, once `person_index` exists."""
-    engine.create(connection, "cohort/closed_visit", next_visit=rule == "next_visit")
-    engine.create_view(connection, "cohort/history_event")
+    engine.create(connection, "cohort/history/closed_visit", next_visit=rule == "next_visit")
+    engine.create_view(connection, "cohort/history/history_event")
 
 
 def _make_index(connection: Connection, index: Index) -> None:
@@ -86,7 +86,7 @@ def _make_index(connection: Connection, index: Index) -> None:
     connection.register(
         "ruled_index", engine.run(connection, f"cohort/index/{index.rule}", **values)
     )
-    engine.create(connection, "cohort/person_index")
+    engine.create(connection, "cohort/eligibility/person_index")
 
 
 def _criteria(
@@ -112,7 +112,9 @@ def _criteria(
         yield "In a visit that is open at the index", status["visit_is_open"]
     if names := [*settings.require, *settings.exclude]:
         domains = domains_of(connection, names)
-        seen = engine.run(connection, "cohort/seen", concept_sets=names, domains=domains)
+        seen = engine.run(
+            connection, "cohort/eligibility/seen", concept_sets=names, domains=domains
+        )
         for name in names:
             having = seen["person_id"].filter(pc.equal(seen["concept_set"], name))
             has = pc.is_in(persons["person_id"], having.combine_chunks()).to_numpy()

@@ -1,8 +1,8 @@
 """A cohort: persons, their features and their history, standing alone."""
 
 import re
-from dataclasses import dataclass, field
-from html import escape
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from ehrlake.study import Study
 
 EVENTS_FILE = "events.parquet"
 FEATURES_FILE = "features.parquet"
+MANIFEST_FILE = "cohort.json"
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +27,6 @@ class Cohort:
     name: str
     study: Study
     persons: pa.Table
-    features: pa.Table
     columns: tuple[FeatureColumn, ...]
     groups: tuple[str, ...]
     path: Path | None = None
@@ -41,8 +41,16 @@ class Cohort:
     exclusions: pa.Table = field(default_factory=schemas.EXCLUSIONS.empty_table)
     readings: pa.Table = field(default_factory=schemas.READINGS.empty_table)
     matches: pa.Table = field(default_factory=schemas.MATCHES.empty_table)
+    held_features: pa.Table | None = None
     held_events: pa.Table | None = None
-    """Events that take the place of those in the folder."""
+    """Tables in memory, which take the place of those in the folder."""
+    stamp: tuple[int, int] | None = field(default=None, compare=False)
+    """Tells the folder at `path` from one that has replaced it."""
+
+    @cached_property
+    def features(self) -> pa.Table:
+        """`person_id`, then the columns. Those of a new extraction are read on first use."""
+        return self._stored(FEATURES_FILE) if self.held_features is None else self.held_features
 
     @property
     def has_events(self) -> bool:
@@ -56,11 +64,23 @@ class Cohort:
             return self.held_events
         if self.is_table:
             raise EhrlakeError(f"{self.name} is a plain table, and a table has no events.")
-        if self.path is None or not self.has_events:
+        if not self.has_events:
             raise EhrlakeError(
                 f"The cohort {self.name} has no events. Extract it again without --no-events."
             )
-        return read_part(self.path / EVENTS_FILE)
+        return self._stored(EVENTS_FILE)
+
+    def stored_in(self, folder: Path) -> "Cohort":
+        """This cohort, as the one that the folder holds now."""
+        return replace(self, path=folder.resolve(), stamp=_stamp(folder), held_events=None)
+
+    def _stored(self, name: str) -> pa.Table:
+        if self.path is None or _stamp(self.path) != self.stamp:
+            raise EhrlakeError(
+                f"{self.path} has been replaced or removed since the cohort {self.name} was "
+                "opened. Open the folder again with read_cohort, or give each cohort its own."
+            )
+        return read_part(self.path / name)
 
     def group_order(self, column: str) -> list[str]:
         """The groups that occur in a column of `persons`, in the order in which to show them."""
@@ -75,18 +95,8 @@ class Cohort:
         return sorted(self.persons[column].unique().to_pylist(), key=place)
 
     def __repr__(self) -> str:
-        return f"<Cohort {self.name}: {self.size()}>"
-
-    def _repr_html_(self) -> str:
-        rows = "".join(
-            f"<tr><td>{escape(row['step'])}</td><td>{row['persons']:,}</td></tr>"
-            for row in self.attrition.to_pylist()
-        )
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
-        return (
-            f"<p><b>{escape(self.name)}</b>: {self.size()}</p>"
-            f"<table><tr><th>Step</th><th>Left</th></tr>{rows}</table>{notes}"
-        )
+        steps = [f"{row['persons']:>12,}  {row['step']}" for row in self.attrition.to_pylist()]
+        return "\n".join([f"Cohort {self.name}: {self.size()}", *steps, *self.notes])
 
     def size(self) -> str:
         """The numbers of persons, cases and features, in words."""
@@ -100,6 +110,12 @@ def token_names(cohort: Cohort) -> dict[str, str]:
     """The name of each token that the lake had a name for."""
     pairs = zip(*cohort.codes.select(["token", "token_name"]).to_pydict().values(), strict=True)
     return {token: name for token, name in pairs if token and name}
+
+
+def _stamp(folder: Path) -> tuple[int, int] | None:
+    if not (manifest := folder / MANIFEST_FILE).is_file():
+        return None
+    return manifest.stat().st_ino, manifest.stat().st_mtime_ns
 
 
 def read_part(path: Path) -> pa.Table:

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from ehrlake.catalogue import GROUP_ORDER, UNKNOWN, age_bands
 from ehrlake.cohort import schemas
-from ehrlake.cohort.cells import as_groups, as_ids, as_labels, as_probabilities, plain
+from ehrlake.cohort.cohort import Cohort
 from ehrlake.cohort.columns import FeatureColumn
-from ehrlake.cohort.model import Cohort
 from ehrlake.cohort.splits import random_split
+from ehrlake.cohort.user_columns import as_groups, as_ids, as_labels, as_probabilities, plain
 from ehrlake.errors import EhrlakeError, unknown
 from ehrlake.study import Study
 
@@ -73,7 +73,7 @@ def table_cohort(
         name=name,
         study=study,
         persons=pa.table(persons | grouped),
-        features=pa.table({"person_id": ids, **features}),
+        held_features=pa.table({"person_id": ids, **features}),
         columns=tuple(_described(column, values) for column, values in features.items()),
         groups=tuple(column for column in grouped if column != "age"),
         is_table=True,
@@ -107,12 +107,12 @@ def _check_columns(
 def _complete_rows(
     table: pa.Table, label: str, predictions: str | None
 ) -> tuple[pa.Table, pa.Table]:
-    steps = {"Rows in the table": table.num_rows}
+    steps = [("Rows in the table", table.num_rows)]
     for step, column in (("With a label", label), ("With a prediction", predictions)):
         if column is not None:
             table = table.filter(table[column].is_valid())
-            steps[step] = table.num_rows
-    return table, pa.table([list(steps), list(steps.values())], schema=schemas.ATTRITION)
+            steps.append((step, table.num_rows))
+    return table, schemas.attrition(steps)
 
 
 def _in_own_order(table: pa.Table, id: str | None) -> pa.Table:
@@ -153,5 +153,5 @@ def _feature(table: pa.Table, column: str) -> pa.ChunkedArray:
 
 def _described(column: str, values: pa.ChunkedArray) -> FeatureColumn:
     empty = values.null_count == len(values)
-    kind = "category" if values.type == pa.string() else "number"
-    return FeatureColumn(column, column, kind, empty=empty)  # type: ignore[arg-type]
+    is_text = values.type == pa.string()
+    return FeatureColumn(column, column, "category" if is_text else "number", empty=empty)

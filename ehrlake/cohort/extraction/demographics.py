@@ -12,17 +12,17 @@ _OLDEST = 120
 
 def describe(connection: Connection, settings: CohortSettings) -> pa.Table:
     """One row for each person of `person_index`, in order of person_id."""
-    connection.register("profile_group", _profile_groups(engine.run(connection, "cohort/profiles")))
-    connection.register(
-        "payer_group", _payer_groups(engine.run(connection, "cohort/payers"), settings)
-    )
-    persons = engine.run(connection, "cohort/described", unknown=UNKNOWN, oldest=_OLDEST)
+    descriptions = engine.run(connection, "cohort/persons/descriptions")
+    connection.register("description_group", _description_groups(descriptions))
+    payers = engine.run(connection, "cohort/persons/payers")
+    connection.register("payer_group", _payer_groups(payers, settings))
+    persons = engine.run(connection, "cohort/persons/described", unknown=UNKNOWN, oldest=_OLDEST)
     bands = pa.array(age_bands(persons["age"].to_numpy()), pa.string())
     return persons.append_column("age_band", bands)
 
 
-def _profile_groups(profiles: pa.Table) -> pa.Table:
-    rows = profiles.to_pylist()
+def _description_groups(descriptions: pa.Table) -> pa.Table:
+    rows = descriptions.to_pylist()
     sexes = [
         sex_of(row["gender_concept_id"], row["gender_name"], row["gender_source_value"])
         for row in rows
@@ -39,7 +39,7 @@ def _profile_groups(profiles: pa.Table) -> pa.Table:
     ]
     return pa.table(
         {
-            "profile": profiles["profile"],
+            "description": descriptions["description"],
             "sex": pa.array(sexes, pa.string()),
             "race": pa.array(races, pa.string()),
         }

@@ -9,7 +9,7 @@ WITH by_person AS (
     FROM events
     WHERE has_number AND (assumed OR events.censored OR value IS NULL)
         AND measurement IS NOT NULL AND in_window
-    GROUP BY measurement, person_id
+    GROUP BY measurement, row
 )
 SELECT
     measurement,

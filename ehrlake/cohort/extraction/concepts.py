@@ -27,7 +27,9 @@ def find_concepts(lake: Lake, text: str, resources: Resources | None = None) -> 
     with lake.connect(resources) as connection:
         resolve(connection, catalogue(), catalogue())
         words = text.lower().split()
-        return engine.run(connection, "cohort/found_concepts", words=words, text=text.strip())
+        return engine.run(
+            connection, "cohort/concepts/found_concepts", words=words, text=text.strip()
+        )
 
 
 def resolve(connection: Connection, names: Iterable[str], sets: Mapping[str, ConceptSet]) -> None:
@@ -41,8 +43,8 @@ def resolve(connection: Connection, names: Iterable[str], sets: Mapping[str, Con
     ]
     connection.register("set_entry", pa.Table.from_pylist(entries, _ENTRY))
     for table in ("variant", "coding", "membership"):
-        engine.create(connection, f"cohort/{table}")
-    engine.create_view(connection, "cohort/coded_event")
+        engine.create(connection, f"cohort/concepts/{table}")
+    engine.create_view(connection, "cohort/concepts/coded_event")
 
 
 def domains_of(connection: Connection, names: Iterable[str]) -> list[str]:

@@ -12,8 +12,7 @@ SELECT
     concept_set,
     max(codes) AS codes,
     count(*) AS events,
-    count(DISTINCT person_id) AS persons
+    count(DISTINCT row) AS persons
 FROM history
 JOIN wanted USING (variant)
-WHERE in_cohort
 GROUP BY concept_set
