@@ -1,7 +1,6 @@
 """DuckDB as ehrlake runs it: offline, in UTC, spilling only to a private folder."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -15,10 +14,10 @@ import pyarrow as pa
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.interruption import interruptible
+from ehrlake.lake.spill import PREFIX, spill_folder
 
 Connection = duckdb.DuckDBPyConnection
 BATCH_ROWS = 122_880  # One of DuckDB's row groups.
-_SPILL_PREFIX = "ehrlake-spill-"
 _LEAST_MEMORY = 512_000_000
 # A limit is for the whole process, and DuckDB counts neither the interpreter with its libraries,
 # nor the Arrow batches that go in and out, nor all of its own buffers.
@@ -55,11 +54,11 @@ def size_in_bytes(size: str) -> int:
 def connect(resources: Resources | None = None, spill: Path | None = None) -> Iterator[Connection]:
     """An empty in-memory database that spills under `spill`, or the system's temporary folder."""
     resources = resources or Resources()
-    with tempfile.TemporaryDirectory(prefix=_SPILL_PREFIX, dir=spill) as folder:
+    with spill_folder(spill) as folder:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "temp_directory": folder,
+            "temp_directory": str(folder),
         }
         with closing(duckdb.connect(config=config)) as connection, interruptible(connection):
             connection.execute("SET GLOBAL TimeZone = 'UTC'")
@@ -69,9 +68,9 @@ def connect(resources: Resources | None = None, spill: Path | None = None) -> It
                 yield connection
             except (duckdb.Error, OSError) as error:  # Arrow passes DuckDB's on as OSError.
                 if _lacks_disk(error):
-                    elsewhere = ", set TMPDIR to a folder on a larger disk" * (spill is None)
+                    elsewhere = "" if spill else ", set TMPDIR to a folder on a larger disk"
                     raise EhrlakeError(
-                        f"There is no room for temporary files in {Path(folder).parent}. Free "
+                        f"There is no room for temporary files in {folder.parent}. Free "
                         f"some space{elsewhere} or raise --memory-limit."
                     ) from error
                 if is_shortage(error):
@@ -104,7 +103,7 @@ def is_shortage(error: Exception) -> bool:
 
 
 def _lacks_disk(error: Exception) -> bool:
-    return bool(re.search(rf"max_temp_directory_size|^IO Error.*{_SPILL_PREFIX}", str(error)))
+    return bool(re.search(rf"max_temp_directory_size|^IO Error.*{PREFIX}", str(error)))
 
 
 def allowance(connection: Connection) -> tuple[int, int]:

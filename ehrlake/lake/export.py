@@ -1,9 +1,11 @@
-"""Rows as CSV, JSON or Parquet."""
+"""Rows as CSV, JSON, Parquet or HTML."""
 
 import json
 import math
+from collections.abc import Iterable
 from datetime import date, time
 from decimal import Decimal
+from html import escape
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,6 +32,18 @@ def write_csv(table: pa.Table, path: Path) -> None:
     """Write a table as CSV. Text that a spreadsheet would run gets an apostrophe before it."""
     with path.open("wb") as file:
         _write_csv(table.to_reader(), file)
+
+
+def as_html(table: pa.Table, lines: Iterable[str] = ()) -> str:
+    """A small table of names and counts, with lines of text under it, for a notebook."""
+
+    def row(cells: Iterable[object], tag: str) -> str:
+        texts = (f"{cell:,}" if isinstance(cell, int) else str(cell or "") for cell in cells)
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+    body = "".join(row(cells.values(), "td") for cells in table.to_pylist())
+    paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines)
+    return f"<table>{row(table.column_names, 'th')}{body}</table>{paragraphs}"
 
 
 def _write_csv(reader: pa.RecordBatchReader, file: BinaryIO) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from html import escape
 from os import PathLike
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake import engine, guard, manifest, views
 from ehrlake.lake.engine import Connection, Resources
+from ehrlake.lake.export import as_html
 
 _NOT_FROM_DAMAGE = (duckdb.BinderException, duckdb.CatalogException, duckdb.InterruptException)
 
@@ -68,14 +68,9 @@ class Lake:
         return f"Lake({str(self.path)!r})"
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            f"<tr><td>{escape(table)}</td><td>{count:,}</td></tr>"
-            for table, count in self.tables.items()
-        )
-        return (
-            f"<table><caption>Lake at {escape(str(self.path))}</caption>"
-            f"<tr><th>table</th><th>rows</th></tr>{rows}</table>"
-        )
+        tables = self.tables
+        rows = pa.table({"table": list(tables), "rows": list(tables.values())})
+        return as_html(rows, [f"The lake at {self.path}"])
 
     def _state(self) -> manifest.Manifest:
         state = manifest.read(self.path)

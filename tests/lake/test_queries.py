@@ -57,6 +57,12 @@ def test_events_are_neither_lost_nor_multiplied(folder):
     ]
 
 
+def test_a_lake_shows_its_tables_in_a_notebook(lake):
+    page = lake._repr_html_()
+    assert "<tr><td>concept</td><td>4</td></tr>" in page
+    assert "it&#x27;s" in page
+
+
 def test_a_local_id_is_a_stable_hash_above_omops(folder):
     expected = 2**40 + 1 + int(md5(b"ICD9CM\x1f250").hexdigest()[:15], 16)
     assert select(folder, "SELECT local_id('ICD9CM', '250')") == [(expected,)]

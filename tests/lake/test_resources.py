@@ -18,6 +18,14 @@ import sys, ehrlake
 ehrlake.ingest(sys.argv[1], sys.argv[2], memory_limit="512MB")
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
+KILLED = """
+import os, pathlib, sys
+from ehrlake.lake import engine
+with engine.connect(spill=pathlib.Path(sys.argv[1])) as connection:
+    connection.execute("SET threads = 1; SET memory_limit = '20MB'")
+    connection.execute("CREATE TABLE big AS SELECT hash(i) FROM range(4000000) AS r(i)")
+    os._exit(9)
+"""
 ENDLESS = """
 import signal
 from ehrlake.lake import Resources, engine
@@ -61,6 +69,18 @@ def test_too_little_room_to_spill_is_said_plainly(lake):
 
     with pytest.raises(EhrlakeError, match=r"no room for temporary files .* set TMPDIR"):
         spill()
+
+
+def test_what_a_killed_process_spilled_is_removed_by_the_next(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED, tmp_path], check=False)
+    (left,) = tmp_path.iterdir()
+    assert any(left.glob("*.tmp"))
+    with engine.connect(spill=tmp_path):
+        (running,) = tmp_path.iterdir()
+        with engine.connect(spill=tmp_path):
+            assert running.exists()
+    assert running != left
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
