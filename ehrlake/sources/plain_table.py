@@ -1,6 +1,7 @@
 """A plain table, which declares no types: each column is numbers if all of it is, else text."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -22,6 +23,7 @@ from ehrlake.sources.values import cells
 from ehrlake.sources.values.notation import Notation
 from ehrlake.sources.values.numbers import ANY_NUMBER, NOT_A_NUMBER, OTHER_MARK
 
+_PROGRAM_MARKS = pa.array(["NA", "NULL", "null", "NaN", "nan", "<NA>", "#N/A"])  # For a gap.
 _CODE = r"0\d[\d.]*"  # Such as 0389: a number would lose the zero.
 _DASH = r"\s*\p{Pd}+\s*"  # How a person marks a gap among numbers.
 _NEARLY_A_NUMBER = rf"[^\pL\d]{{0,2}}{ANY_NUMBER} ?[^\pL\d]?"  # Such as <5, $12 or 12 %.
@@ -47,11 +49,11 @@ def read_table(
         notation = Notation(raw, kinds, options)
         _refuse_second_header(raw, rows, given)
         columns = [
-            _typed(raw, rows, name, column, notation, options) if kind else _text(column)
+            _typed(rows, name, column, notation) if kind else _text(column)
             for name, column, kind in zip(names, given, kinds, strict=True)
         ]
     if raw.delimiter:
-        columns = _without_missing_marks(given, columns)
+        columns = list(_with_gaps(raw, given, columns))
     kept = [
         (name or f"column_{position + 1}", column)
         for position, (name, column) in enumerate(zip(names, columns, strict=True))
@@ -106,21 +108,21 @@ def _all_rows(raw: RawTable) -> Rows:
     return Rows(pa.concat_tables(rows.table for rows in blocks), locate)
 
 
-def _typed(
-    raw: RawTable,
-    rows: Rows,
-    name: str,
-    column: pa.Array,
-    notation: Notation,
-    options: ReadOptions,
-) -> pa.Array:
-    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
-        whole = notation.parse(column, INTEGER)
-        return _text(column) if whole.faults else whole.values
-    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        return notation.parse(column, NUMBER).values
-    if not cells.is_text(column):
-        return _text(column)
+def _typed(rows: Rows, name: str, column: pa.Array, notation: Notation) -> pa.Array:
+    if cells.is_text(column):
+        numbers = _as_numbers(rows, name, column, notation)
+    elif pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        numbers = _as_integers(column, notation)
+    elif pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        numbers = notation.parse(column, NUMBER).values
+    else:
+        numbers = None
+    return _text(column) if numbers is None else numbers
+
+
+def _as_numbers(rows: Rows, name: str, column: pa.Array, notation: Notation) -> pa.Array | None:
+    """A column of text as numbers, unless it holds words or codes."""
+    raw = notation.raw
     numbers = notation.parse(column, NUMBER)
     if numbers.faults and _count(numbers.values):
         dashes = cells.matches(column, _DASH)
@@ -130,20 +132,30 @@ def _typed(
             progress.note(f"{raw.source.label}, column {name}: {gaps}.")
     for fault in numbers.faults:
         # Once the user has named the mark, what has the other is a code, such as 250.01.
-        if fault.reason == NOT_A_NUMBER or (options.decimal and OTHER_MARK in fault.reason):
+        is_code = notation.options.decimal and OTHER_MARK in fault.reason
+        if is_code or fault.reason == NOT_A_NUMBER:
             if _is_nearly_numbers(column) or _is_nearly_numbers(pc.unique(column)):
                 bad = _first(rows, name, column, fault)
                 progress.note(str(raw.error(bad, "So the column is read as categories.")))
-            return _text(column)
+            return None
     written = pc.unique(column.filter(numbers.values.is_valid()))
     if cells.matches(written, _CODE).true_count:
-        return _text(column)
-    for fault in numbers.faults:
-        raise raw.error(_first(rows, name, column, fault), "")
-    if len(written) and cells.matches(written, r"\s*[+-]?\d+\s*").false_count == 0:
-        whole = notation.parse(cells.only(column, numbers.values.is_valid()), INTEGER)
-        return _text(column) if whole.faults else whole.values
+        return None
+    if numbers.faults:
+        raise raw.error(_first(rows, name, column, numbers.faults[0]), "")
+    if len(written) and not cells.matches(written, r"\s*[+-]?\d+\s*").false_count:
+        return _as_integers(cells.only(column, numbers.values.is_valid()), notation)
     return numbers.values
+
+
+def _as_integers(column: pa.Array, notation: Notation) -> pa.Array | None:
+    """None if a value does not fit in 64 bits, as a long id may not."""
+    whole = notation.parse(column, INTEGER)
+    return None if whole.faults else whole.values
+
+
+def _is_all_numbers(column: pa.Array) -> bool:
+    return bool(0 < cells.matches(column, ANY_NUMBER).true_count == _count(column))
 
 
 def _is_nearly_numbers(column: pa.Array) -> bool:
@@ -173,36 +185,43 @@ def _refuse_second_header(raw: RawTable, rows: Rows, given: list[pa.Array]) -> N
     first = cells.present(pa.concat_arrays([column[:1] for column in given]))
     if cells.matches(first, ANY_NUMBER).true_count:
         return
-    belows = (
-        cells.present(given[n][1:1000]) for n in pc.indices_nonzero(first.is_valid()).tolist()
-    )
-    if (
-        sum(0 < cells.matches(below, ANY_NUMBER).true_count == _count(below) for below in belows)
-        > 1
-    ):
+    worded = [given[n] for n in pc.indices_nonzero(first.is_valid()).to_pylist()]
+    if sum(_is_all_numbers(cells.present(column[1:1000])) for column in worded) > 1:
         reason = "the row has words where the rows below have numbers"
         bad = BadRow(rows.locate(0)[0], None, reason, "")
         raise raw.error(bad, "If it holds units or descriptions, remove it.")
 
 
-def _without_missing_marks(given: list[pa.Array], columns: list[pa.Array]) -> list[pa.Array]:
-    """Where the numeric columns write a missing value as `NA`, say, the text columns do too."""
-    known = cells.MISSING_MARKS.to_pylist()
-    marks = {
-        mark.strip()
-        for written, column in zip(given, columns, strict=True)
-        if column.type != TEXT and written.null_count == 0 and 0 < column.null_count < len(column)
-        for mark in pc.unique(written.filter(column.is_null())).to_pylist()
-        if mark.strip().lower() in known  # Not a dash, which among words may mean negative.
-    }
-    if not marks:
-        return columns
-    return [
-        pc.if_else(pc.is_in(column, pa.array(marks)), None, column)
-        if column.type == TEXT and not column.null_count
-        else column
-        for column in columns
-    ]
+def _with_gaps(raw: RawTable, given: list[pa.Array], columns: list[pa.Array]) -> Iterator[pa.Array]:
+    """The columns, with null in the text ones wherever they hold the file's mark for a gap."""
+    gaps = _gap_marks(given, columns)
+    for name, column in zip(raw.header, columns, strict=True):
+        if column.type == TEXT:
+            column = pc.if_else(pc.is_in(column, gaps), None, column)
+            for mark in _program_marks(column):
+                progress.note(
+                    f"{raw.source.label}, column {name.strip()}: {mark!r} is read as a category, "
+                    "as no other column has it. If it marks a gap, empty those cells."
+                )
+        yield column
+
+
+def _gap_marks(given: list[pa.Array], columns: list[pa.Array]) -> pa.Array:
+    """What a numeric column has for all its gaps, and what several columns have that no
+    category is likely to be called. In one text column alone, `NA` may be North America.
+    """
+    columns_with = Counter(mark for written in given for mark in _program_marks(written))
+    marks = {mark for mark, count in columns_with.items() if count > 1}
+    for written, column in zip(given, columns, strict=True):
+        if column.type != TEXT and not written.null_count and 0 < column.null_count < len(column):
+            gaps = pc.utf8_trim_whitespace(pc.unique(written.filter(column.is_null())))
+            # Not a dash, which among words may mean negative.
+            marks.update(gaps.filter(cells.present(gaps).is_null()).to_pylist())
+    return pa.array(marks, TEXT)
+
+
+def _program_marks(column: pa.Array) -> list[str]:
+    return list(pc.unique(column.filter(pc.is_in(column, _PROGRAM_MARKS))).to_pylist())
 
 
 def _is_by_product(unnamed: pa.Array, position: int) -> bool:

@@ -272,3 +272,16 @@ def test_public_omop_data_ingests_whole(tmp_path, public_data, name, rows):
     assert report.files["read"] == report.files["kept"]
     for table, count in rows.items():
         assert Lake(tmp_path / "lake").sql(f"SELECT count(*) FROM {table}")[0][0].as_py() == count
+
+
+def test_partitions_with_the_same_content_are_different_rows(tmp_path):
+    same = parquet(pa.table({"value_as_number": [5.0], "measurement_concept_id": [3]}))
+    load(tmp_path, {f"measurement/person_id={n}/0.parquet": same for n in (1, 2)})
+    load(tmp_path, {f"measurement/person_id={n}/0.parquet": same for n in (2, 3)}, mode="append")
+    assert column(tmp_path, "person_id") == [1, 2, 3]
+
+
+def test_a_folder_given_for_a_table_keeps_its_partition_columns(tmp_path):
+    write(tmp_path, {"labs/measurement_concept_id=3/0.parquet": parquet(TYPED)})
+    ingest({"measurement": tmp_path / "labs"}, tmp_path / "lake")
+    assert column(tmp_path, "measurement_concept_id") == [3, 3, 3]

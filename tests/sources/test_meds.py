@@ -196,6 +196,18 @@ def test_a_data_set_made_from_omop_keeps_its_visits_and_units(tmp_path):
     assert rows(meds_lake(tmp_path, table), query) == [(7, 8636)]
 
 
+def test_units_as_meds_etl_writes_omop_s_concepts(tmp_path):
+    table = data(
+        (1, BORN, "MEDS_BIRTH"),
+        (1, at(1), "ICD10CM/E11.9"),
+        (1, at(1), "LOINC/1751-7", 40.0),
+        (1, at(1), "LOINC/2160-0", 1.5),
+        unit=[None, None, "UCUM/g/L", "None/No matching concept"],
+    )
+    features = cohort_of(meds_lake(tmp_path, table)).features
+    assert columns_of(features, "albumin_mean", "creatinine_mean") == [(4.0, 1.5)]
+
+
 def test_visits_run_from_admission_to_discharge(tmp_path):
     table = data(
         (1, at(1, 7), "LAB//50912//mg/dL", 1.0),

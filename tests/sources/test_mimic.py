@@ -245,6 +245,17 @@ def test_a_table_appended_later_gives_the_same_lake(tmp_path, files, later, titl
     assert rows(parted, "FROM person") == rows(whole, "FROM person")
 
 
+def test_admissions_that_are_appended_again_are_not_doubled(tmp_path):
+    def admissions(ids):
+        lines = "".join(f"1,{n},2152-01-10 08:00:00\n" for n in ids)
+        return {"admissions.csv": "subject_id,hadm_id,admittime\n" + lines}
+
+    lake_of(tmp_path, admissions(range(20)))
+    assert lake_of(tmp_path, admissions(range(19, 40)), mode="append").tables == {
+        "visit_occurrence": 40
+    }
+
+
 def test_the_two_versions_are_not_read_as_one(tmp_path):
     with pytest.raises(EhrlakeError, match=r"layout of MIMIC-III, and other files .* MIMIC-IV"):
         lake_of(tmp_path, {**III, **IV})

@@ -82,8 +82,23 @@ def test_named_columns_and_overlong_ids_stay_text(tmp_path):
     assert table == {"a": ["1.0", "2.50"], "b": ["12345678901234567890", "1"]}
 
 
-def test_the_mark_that_numeric_columns_use_for_missing_holds_for_text_too(tmp_path):
-    assert read(tmp_path, "x,sex\nNA,F\n2,NA\n") == {"x": [None, 2], "sex": ["F", None]}
+@pytest.mark.parametrize(
+    ("content", "smoker"),
+    [
+        ("x,smoker\nNA,yes\n2,NA\n", ["yes", None]),
+        ('x,smoker\nNA,""\n2,NA\n3,yes\n', [None, None, "yes"]),
+        ("x,smoker,sex\n1,yes,NA\n2,NA,F\n", ["yes", None]),
+    ],
+    ids=["as numbers do", "beside empty text, as R writes it", "in several columns"],
+)
+def test_a_file_s_mark_for_a_gap_is_null_in_text_too(tmp_path, content, smoker):
+    assert read(tmp_path, content)["smoker"] == smoker
+
+
+def test_na_in_one_column_alone_is_a_category_and_is_pointed_out(tmp_path, capsys):
+    with progress.shown():
+        assert read(tmp_path, "x,region\n1,EU\n2,NA\n")["region"] == ["EU", "NA"]
+    assert "column region: 'NA' is read as a category" in capsys.readouterr().err
 
 
 def test_a_category_called_none_is_kept(tmp_path):
@@ -150,3 +165,10 @@ def test_a_word_for_many_gaps_is_pointed_out(tmp_path, capsys):
     with progress.shown():
         read(tmp_path, "id,x\n" + "".join(f"{n},{n if n % 2 else 'n.d.'}\n" for n in range(60)))
     assert "column x: 'n.d.' is not a number" in capsys.readouterr().err
+
+
+def test_typed_text_in_a_workbook_is_not_taken_for_thousands(tmp_path):
+    content = workbook(Data=[["id", "gravity"], [1, "1,020"], [2, "1,015"]])
+    with pytest.raises(EhrlakeError, match="--decimal"):
+        read(tmp_path, content, "t.xlsx")
+    assert read(tmp_path, content, "t.xlsx", decimal="comma")["gravity"] == [1.02, 1.015]

@@ -201,3 +201,23 @@ def test_one_decimal_comma_does_not_make_thousands_of_the_other_numbers(tmp_path
 def test_a_bound_that_shows_its_decimal_mark_keeps_its_number(tmp_path, delimiter):
     load(tmp_path, one_column("value_source_value", ["<0,5", ">1.25"], delimiter=delimiter))
     assert column(tmp_path, "value_as_number") == [0.5, 1.25]
+
+
+def test_a_datetime_far_from_its_date_gives_way_to_the_date(tmp_path):
+    lines = [
+        "person_id,measurement_date,measurement_datetime",
+        "1,2020-01-31,1970-01-01 00:00:00",
+        "2,2020-01-31,1900-01-01 08:15:00",
+        "3,2020-01-31,2020-01-31T23:30:00-05:00",
+        "4,2020-01-31,2020-01-31T00:30:00+02:00",
+        "5,2020-01-31,2020-02-02 08:15:00",
+    ]
+    report = load(tmp_path, {"measurement.csv": "\n".join(lines)})
+    assert select(tmp_path, "SELECT time, timed FROM recorded_event") == [
+        (datetime(2020, 1, 31), False),
+        (datetime(2020, 1, 31), False),
+        (datetime(2020, 2, 1, 4, 30), True),
+        (datetime(2020, 1, 30, 22, 30), True),
+        (datetime(2020, 1, 31), False),
+    ]
+    assert "more than a day from their dates, and left out: 3" in report.files["note"][0].as_py()

@@ -2,6 +2,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ehrlake.errors import EhrlakeError
+from ehrlake.sources import ingest
 from ehrlake.synthetic import synthesise
 
 
@@ -39,6 +40,13 @@ def test_a_folder_of_the_user_s_is_left_alone(tmp_path):
 def test_every_row_is_ingested(lake, truth):
     assert lake.tables == truth["rows"]
     assert lake.tables["person"] == 5000
+
+
+def test_the_truth_file_is_no_cause_for_remark(tmp_path):
+    synthesise(tmp_path / "records", 50)
+    report = ingest(tmp_path / "records", tmp_path / "lake")
+    assert "truth.json" not in repr(report)
+    assert report.files["status"].to_pylist().count("metadata") == 1
 
 
 @pytest.mark.parametrize(

@@ -116,10 +116,14 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> list[Source]:
             if file.suffix.lower() == ".zip":
                 sources += _members(file, folders, archives)
             else:
-                opener = partial(open, file, "rb")
+                opener = partial(_open_file, file)
                 source = _source(str(file), file.name, folders, file.stat().st_size, opener)
                 sources.append(replace(source, named=file == path))
     return sources
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _walk(top: Path) -> Iterator[Path]:

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake import engine, views
+from ehrlake.lake.engine import Connection
 from ehrlake.lake.manifest import Manifest, Part
 from ehrlake.lake.schema import TABLES
 from ehrlake.sources.ingestion.loading import Loader, Written
@@ -20,7 +21,7 @@ _MOST_CHANCE_OVERLAP = 0.1
 
 
 def new_rows(
-    written: Sequence[Written], before: Manifest, connection: engine.Connection, loader: Loader
+    written: Sequence[Written], before: Manifest, connection: Connection, loader: Loader
 ) -> list[Part]:
     """The new files, less the rows that an earlier ingest brought, as a cumulative export has."""
     parts = []
@@ -35,7 +36,7 @@ def new_rows(
 
 
 def check_meanings(
-    before: Sequence[Part], after: Sequence[Part], connection: engine.Connection, lake: Path
+    before: Sequence[Part], after: Sequence[Part], connection: Connection, lake: Path
 ) -> None:
     """Raise if a new concept or person has the id of a different one in the lake."""
     kept = {part.file for part in before}
@@ -56,13 +57,12 @@ def check_meanings(
 
 
 def _without_repeats(
-    files: list[Written], earlier: list[Part], connection: engine.Connection, loader: Loader
+    files: list[Written], earlier: list[Part], connection: Connection, loader: Loader
 ) -> list[Part]:
     lake, table = loader.writing.path, earlier[0].table
     repeats = _repeats([file.part for file in files], earlier, connection, lake)
-    dropped: Counter[int] = Counter()
-    doubtful: Counter[int] = Counter()
-    accounts = {id(account): account for file in files for account, _ in file.spans}
+    dropped: Counter[Account] = Counter()
+    doubtful: Counter[Account] = Counter()
     parts = []
     for file in files:
         repeated = repeats[file.part.file]
@@ -73,23 +73,22 @@ def _without_repeats(
         drop = repeated & _is_identified(table, rows)
         start = 0
         for account, count in file.spans:
-            span = slice(start, start := start + count)
-            dropped[id(account)] += int(drop[span].sum())
-            doubtful[id(account)] += int((repeated & ~drop)[span].sum())
+            span = slice(start, start + count)
+            dropped[account] += int(drop[span].sum())
+            doubtful[account] += int((repeated[span] & ~drop[span]).sum())
+            start += count
         if not drop.all():
-            declared = pa.schema(
-                list(rows.schema)[: rows.num_columns - len(file.part.extra_columns)]
-            )
-            parts.append(
-                loader.writing.add(table, next(loader.numbers), rows.filter(~drop), declared)
-            )
-    for key, account in accounts.items():
-        _account_for(account, dropped[key], doubtful[key], sum(part.rows for part in earlier))
+            declared = rows.drop_columns(file.part.extra_columns).schema
+            number = next(loader.numbers)
+            parts.append(loader.writing.add(table, number, rows.filter(~drop), declared))
+    earlier_rows = sum(part.rows for part in earlier)
+    for account in dropped:
+        _account_for(account, dropped[account], doubtful[account], earlier_rows)
     return parts
 
 
 def _repeats(
-    new: list[Part], earlier: list[Part], connection: engine.Connection, lake: Path
+    new: list[Part], earlier: list[Part], connection: Connection, lake: Path
 ) -> dict[str, np.ndarray]:
     """For each new file, which of its rows the lake has."""
     names = pq.read_schema(lake / new[0].file).names
@@ -117,7 +116,7 @@ def _is_identified(table: str, rows: pa.Table) -> np.ndarray:
             return np.asarray(rows[name].is_valid())
     timeless = not any(pa.types.is_temporal(kind) for kind in rows.schema.types)
     personal = "." in table or "person_id" in rows.column_names
-    once = table.rpartition(".")[2] in ("person", "patients", "death")
+    once = table.rpartition(".")[2] in ("person", "patients", "death", "admissions")
     return np.full(len(rows), timeless or once or not personal)
 
 

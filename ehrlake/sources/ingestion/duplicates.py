@@ -1,58 +1,58 @@
-"""Which of the recognised sources are to be read: each content once."""
+"""Sources that would bring the same rows twice: each content is read once, or refused."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePath
+from typing import NamedTuple
 
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import Manifest
-from ehrlake.sources.files.source import Source
 from ehrlake.sources.ingestion.loading import Load
-from ehrlake.sources.ingestion.report import Account
-from ehrlake.sources.ingestion.typed_table import TypedTable
-from ehrlake.sources.layouts.recognition import Recognised
-from ehrlake.sources.options import ReadOptions
 
 
-def plan(
-    recognised: Sequence[Recognised], before: Manifest, options: ReadOptions
-) -> tuple[list[Account], list[Load]]:
-    """An account for every source, and a load for each that is new, table by table."""
-    in_lake = {(source.table, source.digest): source.name for source in before.sources}
-    openings = {(source.table, source.opening_digest) for source in before.sources}
-    alike: dict[tuple[str, str], list[Load]] = defaultdict(list)
-    accounts = []
-    for file in recognised:
-        if not (file.raw and file.layout and file.table):
-            status = "empty" if file.reason == "empty" else "not recognised"
-            notes = [file.reason] if file.reason not in ("", status) else []
-            accounts.append(Account(file.source.label, None, status, notes=notes))
+class _Content(NamedTuple):
+    """What makes two sources the same. Equal files under `person_id=1/` and `=2/` are not."""
+
+    table: str
+    digest: str
+    partitions: tuple[str, ...]
+
+
+def without_duplicates(loads: Sequence[Load], before: Manifest) -> list[Load]:
+    """The loads whose content is new, table by table. The others' accounts say why not."""
+    in_lake = {
+        _Content(source.table, source.digest, partitions): source.name
+        for source in before.sources
+        for partitions in ((), _partitions(source.name))
+    }
+    openings = Counter((load.table, load.opening_digest) for load in loads)
+    openings.update((source.table, source.opening_digest) for source in before.sources)
+    seen: dict[_Content, str] = {}
+    new = []
+    for load in loads:
+        if openings[load.table, load.opening_digest] == 1:  # No need to read all of it twice.
+            new.append(load)
             continue
-        typed = TypedTable(file.raw, file.table, options, is_omop=not file.layout.is_mapped)
-        accounts.append(Account(file.source.label, file.table.name, "read"))
-        table, opening = file.layout.lake_table(file.table), file.source.opening_digest()
-        alike[table, opening].append(Load(typed, table, accounts[-1], opening))
-    loads = []
-    for key, group in alike.items():
-        loads += _unseen(group, in_lake) if len(group) > 1 or key in openings else group
-    _refuse_two_forms(loads)
-    return accounts, sorted(loads, key=lambda load: load.table)
-
-
-def _unseen(group: list[Load], in_lake: dict[tuple[str, str], str]) -> list[Load]:
-    unseen: dict[str, Load] = {}
-    for load in group:
-        digest, account = load.typed.raw.digest(), load.account
-        if (load.table, digest) in in_lake:
+        account, raw = load.account, load.typed.raw
+        partitions = _partitions(account.file) if load.typed.table.folder_columns(raw) else ()
+        content = _Content(load.table, raw.digest(), partitions)
+        if content in in_lake:
             account.status = "already in the lake"
-            if (name := in_lake[load.table, digest]) != account.file:
-                account.notes.append(f"the same as {name}")
-        elif digest in unseen:
+            if in_lake[content] != account.file:
+                account.notes.append(f"the same as {in_lake[content]}")
+        elif content in seen:
             account.status = "duplicate"
-            account.notes.append(f"the same as {unseen[digest].account.file}")
+            account.notes.append(f"the same as {seen[content]}")
         else:
-            unseen[digest] = load
-    return list(unseen.values())
+            seen[content] = account.file
+            new.append(load)
+    _refuse_two_forms(new)
+    return sorted(new, key=lambda load: load.table)
+
+
+def _partitions(file: str) -> tuple[str, ...]:
+    return tuple(folder for folder in PurePath(file).parent.parts if "=" in folder)
 
 
 def refuse_two_versions(loads: Sequence[Load]) -> None:
@@ -74,13 +74,10 @@ def _refuse_two_forms(loads: Sequence[Load]) -> None:
     for load in loads:
         source = load.source
         if source.form in ("text", "parquet"):
-            stem = re.sub(r"(\.[a-z][a-z0-9]{1,6})$", "", _uncompressed(source).lower())
+            name = source.label.lower().removesuffix(source.compression or "")
+            stem = re.sub(r"\.[a-z][a-z0-9]{1,6}$", "", name)
             if (other := seen.setdefault((load.table, stem), source.label)) != source.label:
                 raise EhrlakeError(
                     f"{other} and {source.label} look like two forms of one table, and reading "
                     "both would double its rows. Move one away, or name the files to read."
                 )
-
-
-def _uncompressed(source: Source) -> str:
-    return source.label[: len(source.label) - len(source.compression or "")]

@@ -5,7 +5,7 @@ parsed, typed and written as one Parquet file by another. Results are taken in t
 rows, so the lake and the first error do not depend on the number of threads.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -40,8 +40,7 @@ class Load:
     account: Account
     opening_digest: str = ""
     digest: str = ""
-    skipped: int = 0
-    words: int = 0
+    oddities: Counter[str] = field(default_factory=Counter)
     footer_rows: int | None = None
     first_rows: str = ""
 
@@ -65,8 +64,7 @@ class _Count:
     load: Load
     kept: int
     rejected: int
-    skipped: int
-    words: int
+    oddities: Counter[str]
     first_rows: str
 
 
@@ -121,7 +119,7 @@ class Loader:
             rejects += [_reject(load, row) for row in rows.bad]
             start = _first_rows(rows.table, len(load.typed.table.schema))
             kept, rejected = len(rows.table), len(rows.bad)
-            counts.append(_Count(load, kept, rejected, rows.skipped, rows.words, start))
+            counts.append(_Count(load, kept, rejected, rows.oddities, start))
         written = []
         if table := pa.concat_tables(tables, promote_options="default"):
             part = self.writing.add(first.table, number, table, first.typed.table.schema)
@@ -137,10 +135,7 @@ def close_account(load: Load, *, skip_bad_rows: bool) -> None:
     raw, account = load.typed.raw, load.account
     if raw.title_lines:
         account.notes.append(f"header on line {raw.title_lines + 1}")
-    if load.skipped:
-        account.notes.append(f"blank lines or repeated headers: {load.skipped:,}")
-    if load.words:
-        account.notes.append(f"results such as <0.5 or NEG in value_as_number: {load.words:,}")
+    account.notes += [f"{oddity}: {count:,}" for oddity, count in load.oddities.items()]
     account.notes += load.typed.notes()
     if load.footer_rows is not None:
         counted = f" that counts {load.footer_rows:,} rows" if load.footer_rows else ""
@@ -181,8 +176,7 @@ def _counted(done: _Done) -> list[Written]:
         one.load.account.read += one.kept + one.rejected
         one.load.account.kept += one.kept
         one.load.account.rejected += one.rejected
-        one.load.skipped += one.skipped
-        one.load.words += one.words
+        one.load.oddities += one.oddities
         one.load.first_rows = one.load.first_rows or one.first_rows
     return done.written
 

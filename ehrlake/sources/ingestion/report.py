@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
-from html import escape
 from typing import Any
 
 import pyarrow as pa
 
+from ehrlake.lake.export import as_html
 from ehrlake.lake.schema import columns
 
 _FILES = columns("file table status read:integer kept:integer rejected:integer note")
@@ -16,12 +16,12 @@ _MOST_SHARDS_LISTED = 3
 _MOST_NAMES_LISTED = 8
 
 
-@dataclass
+@dataclass(eq=False)
 class Account:
     """One source's rows, counted as they are read.
 
-    `status` is read, already in the lake, duplicate, empty or not recognised. Rows that are read
-    and neither kept nor rejected were in the lake already, and a note says so.
+    `status` is read, already in the lake, duplicate, empty, metadata or not recognised. Rows that
+    are read and neither kept nor rejected were in the lake already, and a note says so.
     """
 
     file: str
@@ -48,9 +48,10 @@ class IngestReport:
         for file in _with_short_names(self.files):
             if file["read"]:
                 by_table[file["table"]].append(file)
-            else:
+            elif file["status"] != "metadata":
                 status = "without rows" if file["status"] in ("read", "empty") else file["status"]
-                others[status].append(file["file"] + f" ({file['note']})" * bool(file["note"]))
+                note = f" ({file['note']})" if file["note"] else ""
+                others[status].append(file["file"] + note)
         rows = [row for files in by_table.values() for row in _summed(files)]
         unusual = [name for name in ("rejected", "note") if any(row[name] for row in rows)]
         table = pa.Table.from_pylist(rows, _FILES).select(
@@ -64,14 +65,7 @@ class IngestReport:
         return "\n".join(self.summary()[1])
 
     def _repr_html_(self) -> str:
-        def row(cells: list[object], tag: str = "td") -> str:
-            texts = (f"{c:,}" if isinstance(c, int) else escape(str(c or "")) for c in cells)
-            return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>"
-
-        table, lines = self.summary()
-        rows = "".join(row(list(file.values())) for file in table.to_pylist())
-        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines)
-        return f"<table>{row(table.column_names, 'th')}{rows}</table>{paragraphs}"
+        return as_html(*self.summary())
 
 
 def files_table(accounts: list[Account]) -> pa.Table:
@@ -82,14 +76,11 @@ def files_table(accounts: list[Account]) -> pa.Table:
 
 def _with_short_names(files: pa.Table) -> list[dict[str, Any]]:
     folder = _shared_folder(files["file"].to_pylist())
-    return [
-        file | {"file": file["file"].removeprefix(folder), "note": _without(folder, file["note"])}
-        for file in files.to_pylist()
-    ]
-
-
-def _without(folder: str, note: str) -> str:
-    return note.replace(f" {folder}", " ")
+    rows: list[dict[str, Any]] = files.to_pylist()
+    for row in rows:
+        row["file"] = row["file"].removeprefix(folder)
+        row["note"] = row["note"].replace(f" {folder}", " ")
+    return rows
 
 
 def _shared_folder(names: list[str]) -> str:
@@ -107,7 +98,7 @@ def _summed(files: list[dict[str, Any]]) -> list[dict[str, Any]]:
     folder = _shared_folder([file["file"] for file in shards])
     notes = list(dict.fromkeys(file["note"] for file in shards if file["note"]))
     whole = {
-        "file": f"{len(shards):,} files" + f" in {folder}" * bool(folder),
+        "file": f"{len(shards):,} files" + (f" in {folder}" if folder else ""),
         "table": shards[0]["table"],
         "note": _listed(notes, 2),
         **{name: sum(file[name] for file in shards) for name in _COUNTS},
@@ -116,4 +107,5 @@ def _summed(files: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _listed(names: list[str], most: int = _MOST_NAMES_LISTED) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

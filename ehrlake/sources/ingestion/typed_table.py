@@ -1,5 +1,6 @@
 """A source's rows in the columns and types that its table declares."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +20,9 @@ from ehrlake.sources.values.notation import Notation
 from ehrlake.sources.values.numbers import allowing_words
 
 _MISSING = "the value is missing, and every row needs one"
+_SKIPPED = "blank lines or repeated headers"
+_WORDS = "results such as <0.5 or NEG in value_as_number"
+_CONTRADICTIONS = "datetimes that are more than a day from their dates, and left out"
 _EVENT_DATES = {
     "condition_occurrence": "condition_start_date",
     "drug_exposure": "drug_exposure_start_date",
@@ -32,13 +36,12 @@ _EVENT_DATES = {
 class TypedRows:
     """A block's good rows, with the declared columns first, and its bad ones in order.
 
-    `words` counts the results in `value_as_number` that are no number.
+    `oddities` counts what the user should hear of, by its description.
     """
 
     table: pa.Table
     bad: list[BadRow]
-    skipped: int
-    words: int
+    oddities: Counter[str]
 
 
 class TypedTable:
@@ -89,10 +92,10 @@ class TypedTable:
         for name in given.keys() & self.table.worded:
             typed[name] = allowing_words(typed[name])
             typed[f"{name}_text"] = Parsed(cells.as_text(given[name]))
-        words = 0
+        oddities = Counter({_SKIPPED: rows.skipped})
         if self._is_omop:
-            words = complete_results(given, typed, parse)
-            complete_dates(given, typed, parse)
+            oddities[_WORDS] = complete_results(given, typed, parse)
+            oddities[_CONTRADICTIONS] = complete_dates(given, typed, parse)
         columns = {name: column.values for name, column in typed.items()} | self._extras(given)
         table = pa.table(columns)
         bad = self._bad_rows(rows, given, typed, all_bad)
@@ -101,7 +104,7 @@ class TypedTable:
             keep[list(bad)] = False
             table = table.filter(keep)
         in_order = sorted([*rows.malformed, *bad.values()], key=lambda row: row.line)
-        return TypedRows(table, in_order, rows.skipped, words)
+        return TypedRows(table, in_order, oddities)
 
     def _simplified(self, name: str, column: pa.ChunkedArray) -> pa.Array:
         column = cells.simplified(column)

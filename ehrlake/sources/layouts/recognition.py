@@ -1,35 +1,22 @@
 """Which table of which layout each source holds, by its name and its header."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import PurePath
 
 from ehrlake.errors import EhrlakeError
-from ehrlake.sources.files.header import plain_name
 from ehrlake.sources.files.opening import open_source
 from ehrlake.sources.files.raw_table import RawTable
 from ehrlake.sources.files.source import FORMS_READ, Source
 from ehrlake.sources.layouts import LAYOUTS
+from ehrlake.sources.layouts.file_names import Candidate, Naming, candidates_of, is_meant
 from ehrlake.sources.layouts.layout import Layout, SourceTable
 from ehrlake.sources.layouts.omop import CORE_TABLES, OMOP, VOCABULARY_TABLES
 from ehrlake.sources.options import ReadOptions
 
-# How a name points to a table. `exact` allows only shard numbers beside the table's name.
-_EXACT, _LOOSE, _UNNAMED = range(3)
-_SHARD = r"(?:_?(?:part|shard|chunk|batch|file|copy|csv|tsv|txt|snappy|\d))*"
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A table that a source may hold. `depth` is 0 if its own name says so, 1 its folder's, ..."""
-
-    layout: Layout
-    table: SourceTable
-    naming: int
-    depth: int
+EMPTY = "empty"
 
 
 @dataclass(frozen=True)
@@ -43,6 +30,16 @@ class Recognised:
     reason: str = ""
 
 
+@dataclass(frozen=True)
+class _Examined:
+    """A source with the tables that its names allow, and its header or the error in reading it."""
+
+    source: Source
+    candidates: list[Candidate]
+    raw: RawTable | None = None
+    error: EhrlakeError | None = None
+
+
 def recognise(sources: Sequence[Source], options: ReadOptions) -> list[Recognised]:
     """Each source's table. They are OMOP's, or those of one other layout with OMOP's beside.
 
@@ -50,21 +47,108 @@ def recognise(sources: Sequence[Source], options: ReadOptions) -> list[Recognise
     rows would pass for missing data.
     """
     examined = [_examine(source, options) for source in sources]
-    votes: Counter[Layout] = Counter()
-    for raw, candidates in examined:
-        if isinstance(raw, RawTable):
-            telling = (c for c in candidates if c.layout.is_mapped and not c.table.accessory)
-            votes.update({c.layout for c in telling if _fits(raw, c)})
-    layout = max(
-        (layout for layout in LAYOUTS if votes[layout]),
-        key=lambda layout: (votes[layout], _columns_met(layout, examined)),
-        default=OMOP,
-    )
-    chosen = [
-        _choose(source, raw, candidates, layout)
-        for source, (raw, candidates) in zip(sources, examined, strict=True)
-    ]
-    return list(_without_stages(chosen))
+    layout = _likeliest_layout(examined)
+    return list(_without_stages([_choose(file, layout) for file in examined]))
+
+
+def _examine(source: Source, options: ReadOptions) -> _Examined:
+    candidates = list(candidates_of(source))
+    if source.form is None or not candidates:
+        return _Examined(source, candidates)
+    known = _spellings(tuple(candidate.table for candidate in candidates))
+    first = candidates[0]
+    athena = first.table.name in VOCABULARY_TABLES and first.naming != Naming.UNNAMED
+    try:
+        return _Examined(source, candidates, open_source(source, options, known, athena=athena))
+    except EhrlakeError as error:
+        return _Examined(source, candidates, error=error)
+
+
+@lru_cache(maxsize=256)
+def _spellings(tables: tuple[SourceTable, ...]) -> frozenset[str]:
+    return frozenset(spelling for table in tables for spelling in table.spellings)
+
+
+def _likeliest_layout(examined: Sequence[_Examined]) -> Layout:
+    """The mapped layout that fits most files, and then most columns. OMOP if none fits any."""
+    opened = [(file.raw, file.candidates) for file in examined if file.raw]
+    files: Counter[Layout] = Counter()
+    for raw, candidates in opened:
+        telling = (c for c in candidates if c.layout.is_mapped and not c.table.accessory)
+        files.update({c.layout for c in telling if _fits(raw, c)})
+
+    def score(layout: Layout) -> tuple[int, int]:
+        columns = 0
+        for raw, candidates in opened:
+            tables = [c.table for c in candidates if c.layout is layout]
+            columns += max((len(table.declared_columns(raw)) for table in tables), default=0)
+        return files[layout], columns
+
+    return max((layout for layout in LAYOUTS if files[layout]), key=score, default=OMOP)
+
+
+def _fits(raw: RawTable, candidate: Candidate) -> bool:
+    table = candidate.table
+    declared = table.declared_columns(raw)
+    if not declared or not declared.issuperset(table.required):
+        return False
+    if candidate.layout.is_mapped:
+        marked = not table.marks or not declared.isdisjoint(table.marks)
+        return marked and set(table.foreign).isdisjoint(table.column_names(raw))
+    if candidate.naming == Naming.EXACT and (candidate.depth == 0 or table.name in CORE_TABLES):
+        return len(declared) > 1 or table.name == "person" or len(raw.header) == 1
+    share = len(declared) / len(raw.header)
+    return len(declared) > 1 and share > (0.8 if candidate.naming == Naming.UNNAMED else 0.5)
+
+
+def _choose(file: _Examined, layout: Layout) -> Recognised:
+    source, raw = file.source, file.raw
+    candidates = [c for c in file.candidates if c.layout in (layout, OMOP)]
+    if raw is None:
+        return _unread(file, candidates)
+    if not raw.header:
+        return Recognised(source, reason=EMPTY)
+    if fitting := [c for c in candidates if _fits(raw, c)]:
+        best = min(fitting, key=lambda c: (c.depth, c.layout is not layout, c.naming))
+        if best.naming != Naming.UNNAMED or best.table.anywhere or len(fitting) == 1:
+            return Recognised(source, raw, best.layout, best.table)
+    for other in file.candidates:
+        if other not in candidates and not other.table.accessory and _fits(raw, other):
+            raise EhrlakeError(
+                f"{source.label} is in the layout of {other.layout.title}, and other files in "
+                f"that of {layout.title}. Ingest one layout at a time."
+            )
+    if named := [c for c in candidates if c.naming != Naming.UNNAMED]:
+        nearest = min(named, key=lambda c: (c.depth, c.naming, c.layout is not layout))
+        return _misfit(raw, nearest, layout)
+    return Recognised(source)
+
+
+def _unread(file: _Examined, candidates: list[Candidate]) -> Recognised:
+    """A source that gave no header is passed over, unless it is surely meant as a table."""
+    source = file.source
+    has_own_name = any(c.depth == 0 and c.naming != Naming.UNNAMED for c in candidates)
+    if file.error is None:
+        return Recognised(source, reason=f"ehrlake reads {FORMS_READ}" if has_own_name else "")
+    is_shard = source.form == "parquet" and any(c.table.anywhere for c in candidates)
+    if source.named or is_shard or has_own_name or any(is_meant(c, source) for c in candidates):
+        raise file.error
+    return Recognised(source)
+
+
+def _misfit(raw: RawTable, nearest: Candidate, layout: Layout) -> Recognised:
+    """A source whose header does not fit its name is passed over, with the same exception."""
+    table, declared = nearest.table, nearest.table.declared_columns(raw)
+    lacking = [name for name in table.required if name not in declared]
+    lacking = lacking or [n for n in table.marks or table.schema.names if n not in declared]
+    reason = f"named like {table.name}, but its header lacks {', '.join(lacking[:3])}"
+    is_headless = not nearest.depth and len(raw.header) > 2 and raw.header[0].isdecimal()
+    if nearest.layout is layout and (is_headless or is_meant(nearest, raw.source)):
+        raise EhrlakeError(
+            f"{raw.source.label} is {reason}. Give it a header line with the columns of "
+            f"{layout.title}, or move it away if it is something else."
+        )
+    return Recognised(raw.source, reason=reason)
 
 
 def _without_stages(files: Sequence[Recognised]) -> Iterator[Recognised]:
@@ -94,133 +178,3 @@ def _steps(source: Source) -> list[PurePath]:
     """The file and its folders, outwards, as far as they lie inside what the user named."""
     path = PurePath(source.label)
     return [] if source.named else [path, *path.parents][: len(source.names) - 1]
-
-
-_Examined = tuple[RawTable | EhrlakeError | None, list[Candidate]]
-
-
-def _examine(source: Source, options: ReadOptions) -> _Examined:
-    candidates = list(_candidates(source))
-    if source.form is None or not candidates:
-        return None, candidates
-    known = _spellings(tuple(candidate.table for candidate in candidates))
-    athena = candidates[0].table.name in VOCABULARY_TABLES and candidates[0].naming != _UNNAMED
-    try:
-        return open_source(source, options, known, athena=athena), candidates
-    except EhrlakeError as error:
-        return error, candidates
-
-
-@lru_cache(maxsize=256)
-def _spellings(tables: tuple[SourceTable, ...]) -> frozenset[str]:
-    return frozenset(spelling for table in tables for spelling in table.spellings)
-
-
-def _candidates(source: Source) -> Iterator[Candidate]:
-    for depth, name in enumerate(source.names):
-        for layout, table, naming in _tables_named(re.sub(r"\d+", "0", plain_name(name))):
-            yield Candidate(layout, table, naming, depth)
-    for layout in LAYOUTS:
-        for table in layout.tables:
-            if table.anywhere or (source.named and layout is OMOP):
-                yield Candidate(layout, table, _UNNAMED, len(source.names))
-
-
-@cache
-def _tables_named(name: str) -> list[tuple[Layout, SourceTable, int]]:
-    """The tables whose name is in `name`, exact and long names first. Each number is a 0."""
-    found, letters = [], name.replace("_", "")
-    for layout in LAYOUTS:
-        for table in layout.tables:
-            for own in (table.name, *table.aliases):
-                words = re.sub(r"\d+", "0", plain_name(own)).replace("_", "_?")
-                if words.replace("_?", "") not in letters:  # Spares compiling hundreds of patterns.
-                    continue
-                if re.fullmatch(words + _SHARD, name):
-                    found.append((_EXACT, -len(own), layout, table))
-                elif re.search(rf"(?<![a-z]){words}s?(?![a-z])", name):
-                    found.append((_LOOSE, -len(own), layout, table))
-    found.sort(key=lambda match: match[:2])
-    return [(layout, table, naming) for naming, _, layout, table in found]
-
-
-def _fits(raw: RawTable, candidate: Candidate) -> bool:
-    table = candidate.table
-    declared = table.declared_columns(raw)
-    if not declared or not declared.issuperset(table.required):
-        return False
-    if candidate.layout.is_mapped:
-        marked = not table.marks or not declared.isdisjoint(table.marks)
-        return marked and set(table.foreign).isdisjoint(table.column_names(raw))
-    if candidate.naming == _EXACT and (candidate.depth == 0 or table.name in CORE_TABLES):
-        return len(declared) > 1 or table.name == "person" or len(raw.header) == 1
-    share = len(declared) / len(raw.header)
-    return len(declared) > 1 and share > (0.8 if candidate.naming == _UNNAMED else 0.5)
-
-
-def _columns_met(layout: Layout, examined: Sequence[_Examined]) -> int:
-    return sum(
-        max(
-            (len(c.table.declared_columns(raw)) for c in candidates if c.layout is layout),
-            default=0,
-        )
-        for raw, candidates in examined
-        if isinstance(raw, RawTable)
-    )
-
-
-def _choose(
-    source: Source, raw: RawTable | EhrlakeError | None, candidates: list[Candidate], layout: Layout
-) -> Recognised:
-    foreign = [c for c in candidates if c.layout not in (layout, OMOP) and not c.table.accessory]
-    candidates = [c for c in candidates if c.layout in (layout, OMOP)]
-    named = [c for c in candidates if c.naming != _UNNAMED]
-    own_name = any(c.depth == 0 for c in named)
-    if raw is None:
-        reason = f"ehrlake reads {FORMS_READ}" if source.form is None and own_name else ""
-        return Recognised(source, reason=reason)
-    if isinstance(raw, EhrlakeError):
-        shard = source.form == "parquet" and any(c.table.anywhere for c in candidates)
-        if source.named or shard or own_name or any(_is_meant(c, source) for c in named):
-            raise raw
-        return Recognised(source)
-    if not raw.header:
-        return Recognised(source, reason="empty")
-    if fitting := [c for c in candidates if _fits(raw, c)]:
-        fitting.sort(key=lambda c: (c.depth, c.layout is not layout, c.naming))
-        if fitting[0].naming != _UNNAMED or fitting[0].table.anywhere or len(fitting) == 1:
-            return Recognised(source, raw, fitting[0].layout, fitting[0].table)
-    if other := next((c.layout for c in foreign if _fits(raw, c)), None):
-        raise EhrlakeError(
-            f"{source.label} is in the layout of {other.title}, and other files in that of "
-            f"{layout.title}. Ingest one layout at a time."
-        )
-    if not named:
-        return Recognised(source)
-    nearest = min(named, key=lambda c: (c.depth, c.naming, c.layout is not layout))
-    declared = nearest.table.declared_columns(raw)
-    wanted = nearest.table.required if not declared.issuperset(nearest.table.required) else None
-    lacking = [
-        name
-        for name in wanted or nearest.table.marks or nearest.table.schema.names
-        if name not in declared
-    ]
-    reason = f"named like {nearest.table.name}, but its header lacks {', '.join(lacking[:3])}"
-    is_headless = not nearest.depth and len(raw.header) > 2 and raw.header[0].isdecimal()
-    if nearest.layout is layout and (is_headless or _is_meant(nearest, source)):
-        raise EhrlakeError(
-            f"{source.label} is {reason}. Give it a header line with the columns of "
-            f"{layout.title}, or move it away if it is something else."
-        )
-    return Recognised(source, reason=reason)
-
-
-def _is_meant(candidate: Candidate, source: Source) -> bool:
-    """Whether the name leaves no doubt that the source is to be this table."""
-    if candidate.naming != _EXACT:
-        return False
-    if candidate.depth:  # A table's folder may also hold a README.
-        is_shard = source.form == "parquet" or bool(re.search(r"\d", source.names[0]))
-        if not is_shard or (candidate.depth > 1 and source.form != "parquet"):
-            return False
-    return candidate.layout.is_mapped or candidate.table.name in CORE_TABLES

@@ -9,14 +9,23 @@ from ehrlake.lake.schema import DATE, DATETIME
 from ehrlake.sources.values import cells
 from ehrlake.sources.values.cells import Parse, Parsed
 
+_ONE_DAY = pa.scalar(1, pa.int32())
 _CLOCK = r"\d\d?:\d\d.*"
 
 
-def complete_dates(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> None:
-    """Fill in `typed`, which has every declared column, from the cells that were `given`."""
+def complete_dates(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: Parse) -> int:
+    """Fill in `typed`, which has every declared column, from the cells that were `given`.
+
+    Returns how many datetimes were left out for contradicting their dates.
+    """
+    contradictions = 0
     for date_name in [name for name in typed if name.endswith("_date") and f"{name}time" in typed]:
         time_name, clock_name = f"{date_name}time", date_name.removesuffix("date") + "time"
         dates, times = typed[date_name].values, typed[time_name].values
+        if date_name in given and time_name in given:
+            agreeing = _agreeing(times, dates)
+            contradictions += agreeing.null_count - times.null_count
+            times = agreeing
         if dates.null_count and times.null_count < len(times):
             dates = pc.coalesce(dates, _written_dates(given[time_name], times, parse))
         if date_name in given and times.null_count and _has_time_of_day(given[date_name]):
@@ -25,6 +34,17 @@ def complete_dates(given: dict[str, pa.Array], typed: dict[str, Parsed], parse: 
             times = _with_clock(times, dates, given[clock_name], parse)
         typed[date_name] = replace(typed[date_name], values=dates)
         typed[time_name] = replace(typed[time_name], values=times)
+    return contradictions
+
+
+def _agreeing(times: pa.Array, dates: pa.Array) -> pa.Array:
+    """OMOP requires the date, and some exports fill the optional datetime with 1970 or 1900.
+
+    That would put the event in every history. An offset from UTC explains one day, and no more.
+    """
+    days = times.cast(DATE, safe=False).view(pa.int32())
+    far = pc.greater(pc.abs(pc.subtract(days, dates.view(pa.int32()))), _ONE_DAY)
+    return pc.if_else(far.fill_null(False), None, times) if far.true_count else times
 
 
 def _written_dates(written: pa.Array, times: pa.Array, parse: Parse) -> pa.Array:

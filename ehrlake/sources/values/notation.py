@@ -34,7 +34,7 @@ class Notation:
     def __init__(
         self, raw: RawTable, kinds: Sequence[pa.DataType | None], options: ReadOptions
     ) -> None:
-        self._raw, self._kinds, self._options = raw, kinds, options
+        self.raw, self._kinds, self.options = raw, kinds, options
         self._lock = threading.Lock()
         self._mark = DecimalMark(options.decimal) if options.decimal else None
         if raw.source.form == "sheet" and not options.decimal:
@@ -62,8 +62,8 @@ class Notation:
         return [*notes, _ORDERS[self._order]] if self._order else notes
 
     def _times(self, column: pa.Array, kind: pa.DataType) -> Parsed:
-        times = parse_times(column, kind, self._date_order, self._options.earliest_year)
-        if self._options.date_order:
+        times = parse_times(column, kind, self._date_order, self.options.earliest_year)
+        if self.options.date_order:
             return times
         # With both orders in one file, nothing says which its doubtful dates have.
         faults = [
@@ -73,7 +73,7 @@ class Notation:
         return Parsed(times.values, faults)
 
     def _takes_points(self, lacks_commas: bool) -> bool:
-        if lacks_commas and not self._options.decimal:
+        if lacks_commas and not self.options.decimal:
             return True
         mark = self._decimal_mark()
         return mark.name == "point" and "." not in mark.doubted
@@ -84,7 +84,7 @@ class Notation:
             return self._mark
 
     def _shown_mark(self) -> DecimalMark:
-        if self._raw.delimiter == ";":  # As spreadsheets use where the comma is the decimal mark.
+        if self.raw.delimiter == ";":  # As spreadsheets use where the comma is the decimal mark.
             name = self._survey((NUMBER, INTEGER), decimal_evidence)
             return DecimalMark(name) if name else DecimalMark("point", doubted=".,")
         name = self._survey((NUMBER, INTEGER), decimal_evidence, most_blocks=1)
@@ -107,7 +107,7 @@ class Notation:
     ) -> str | None:
         """What most cells of these kinds show, in the first block where any shows anything."""
         positions = [n for n, kind in enumerate(self._kinds) if kind is not None and kind in kinds]
-        for rows in islice(self._raw.parsed(), most_blocks):
+        for rows in islice(self.raw.parsed(), most_blocks):
             votes: Counter[str] = Counter()
             for position in positions:
                 column = cells.simplified(rows.table.column(position))

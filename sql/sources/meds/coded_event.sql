@@ -24,7 +24,11 @@ SELECT
         if(regexp_matches(text_value, '^-?\d*\.?\d+$'), try_cast(text_value AS DOUBLE), NULL)
     ) AS value,
     text_value,
-    coalesce(nullif(data.unit, 'UNK'), meaning.unit) AS unit,
+    -- Where OMOP has a unit only as a concept, meds_etl writes that concept's vocabulary and code.
+    coalesce(
+        nullif(nullif(regexp_replace(data.unit, '^UCUM/', ''), 'UNK'), 'None/No matching concept'),
+        meaning.unit
+    ) AS unit,
     -- Data sets that were made from OMOP have the unit's concept id here.
     coalesce(unit_concept_id, if(length(data.unit) >= 4, try_cast(data.unit AS BIGINT), NULL))
         AS unit_concept_id,
