@@ -15,6 +15,8 @@ def define_lake(connection: engine.Connection, lake: Path, parts: Sequence[Part]
     """Define every table of a lake, the event views and the macro `local_id`."""
     define_tables(connection, lake, parts, {**TABLES, "rejects": REJECTS})
     define_local_id(connection)
+    connection.execute(engine.statement("views/icd_version_of"))
+    engine.create_view(connection, "views/observed_diagnosis")
     engine.create_view(connection, "views/recorded_event")
     engine.create_view(connection, "views/event")
 

@@ -28,10 +28,3 @@ CREATE MACRO words(text) AS
     ' ' || array_to_string(regexp_extract_all(lower(text), '\p{L}+|\p{N}+'), ' ') || ' ';
 
 CREATE MACRO undotted(code) AS upper(replace(trim(code), '.', ''));
-
-CREATE MACRO icd_version_of(vocabulary) AS
-    CASE
-        WHEN upper(vocabulary) IN ('ICD9', 'ICD9CM') THEN 9
-        WHEN upper(vocabulary) IN ('ICD10', 'ICD10CM', 'ICD10GM', 'ICD10CN', 'CIM10', 'KCD7')
-        THEN 10
-    END;

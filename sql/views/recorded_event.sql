@@ -1,4 +1,4 @@
--- One row per diagnosis, drug, procedure and measurement, with no join.
+-- One row per diagnosis, drug, procedure and measurement, without its concept's name.
 -- `time` is the datetime, else the date at midnight. OMOP writes an unknown time of day as
 -- midnight, so exactly midnight is not `timed`.
 WITH events AS (
@@ -27,6 +27,13 @@ WITH events AS (
         condition_concept_id, condition_source_concept_id, condition_source_value,
         NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
     FROM condition_occurrence
+    UNION ALL
+    SELECT
+        person_id, visit_occurrence_id, 'condition',
+        coalesce(observation_datetime, observation_date::TIMESTAMP),
+        observation_concept_id, observation_source_concept_id, observation_source_value,
+        NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+    FROM observed_diagnosis
     UNION ALL
     SELECT
         person_id, visit_occurrence_id, 'drug',

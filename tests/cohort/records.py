@@ -31,7 +31,7 @@ class Records:
         self.rows[table].append(row)
         return self
 
-    def concept(self, vocabulary, code, name=None):
+    def concept(self, vocabulary, code, name=None, domain=None):
         if (vocabulary, code) not in self._concepts:
             self._concepts[vocabulary, code] = 2_000_000_001 + len(self._concepts)
             self.add(
@@ -40,6 +40,7 @@ class Records:
                 vocabulary_id=vocabulary,
                 concept_code=code,
                 concept_name=name or code,
+                domain_id=domain,
             )
         return self._concepts[vocabulary, code]
 
@@ -57,8 +58,8 @@ class Records:
             )
         return self
 
-    def visit(self, person, visit, start, end=None):
-        times = _when("visit_start", start) | _when("visit_end", end)
+    def visit(self, person, visit, start, end=None, **columns):
+        times = _when("visit_start", start) | _when("visit_end", end) | columns
         return self.add("visit_occurrence", person_id=person, visit_occurrence_id=visit, **times)
 
     def diagnosis(self, person, time, code, visit=None, vocabulary="ICD9CM"):
@@ -70,6 +71,16 @@ class Records:
             condition_source_concept_id=vocabulary and self.concept(vocabulary, code),
             condition_source_value=code,
             **_when("condition_start", time),
+        )
+
+    def observation(self, person, time, code, source_concept=0, **columns):
+        return self.add(
+            "observation",
+            person_id=person,
+            observation_source_value=code,
+            observation_source_concept_id=source_concept,
+            **_when("observation", time),
+            **columns,
         )
 
     def drug(self, person, time, name, visit=None, concept=0):
@@ -97,11 +108,11 @@ class Records:
     def death(self, person, time):
         return self.add("death", person_id=person, **_when("death", time))
 
-    def observed(self, person, until):
+    def observed(self, person, until, since="2000-01-01"):
         return self.add(
             "observation_period",
             person_id=person,
-            observation_period_start_date=at("2000-01-01").date(),
+            observation_period_start_date=at(since).date(),
             observation_period_end_date=at(until).date(),
         )
 

@@ -155,3 +155,34 @@ def test_concepts_are_found_by_name_or_code(lake):
     statins = find_concepts(lake, "STATIN").select(["code", "concept_sets"]).to_pydict()
     assert statins == {"code": ["ATORVASTATIN40mg", "Nystatin"], "concept_sets": ["statin", None]}
     assert find_concepts(lake, "%' OR 1=1 --").num_rows == 0
+
+
+def test_diagnoses_that_omop_keeps_as_observations_are_history(tmp_path):
+    records = Records().person(1, 2, 3, 4, 5)
+
+    def coded(person, vocabulary, code, domain, **columns):
+        concept = records.concept(vocabulary, code, domain=domain)
+        records.observation(person, THEN, code, concept, **columns)
+
+    coded(1, "ICD10CM", "Z79.4", "Observation")
+    coded(1, "ICD9CM", "E849.0", "Observation")
+    coded(1, "ICD9CM", "V58.67", None)
+    records.observation(2, THEN, "Z794", 45_000_000).observation(2, THEN, "V4581")
+    records.observation(3, "2021-01-01", "Z79.4")  # At the index.
+    # A relative's diabetes, a pair of spectacles, a survey's answers and a ZIP code.
+    coded(4, "ICD10CM", "E11.9", "Condition", observation_concept_id=4167217)
+    coded(4, "HCPCS", "V2020", "Observation")
+    records.observation(4, THEN, "R12", value_as_number=3.0).observation(4, THEN, "E11.9")
+    records.observation(5, THEN, "StreetAddress_PIIZIP", 1585250, value_as_string="354**")
+    study = study_at(
+        "2021-01-01",
+        features={"conditions": ["on_insulin", "diabetes"]},
+        concepts={"on_insulin": {"icd10": ["Z79.4"]}},
+    )
+    cohort = records.cohort(tmp_path, study)
+    assert (having(cohort, "on_insulin"), having(cohort, "diabetes")) == ([1, 2], [])
+    events = cohort.events().sort_by([("person_id", "ascending"), ("token", "ascending")])
+    assert events.select(["person_id", "token"]).to_pydict() == {
+        "person_id": [1, 1, 1, 2, 2],
+        "token": ["c_V5867", "c_Z794", "d_E849", "c_V4581", "c_Z794"],
+    }

@@ -6,6 +6,7 @@ from ehrlake.errors import EhrlakeError
 from tests.cohort.records import HBA1C, Records, at, by_person, extracted, study_at
 
 NOON = {"rule": "date", "date": "2020-01-10T12:00"}
+STILL_PATIENT = 32220
 
 
 def test_history_and_lookback_edges(tmp_path):
@@ -206,3 +207,29 @@ def test_an_outcome_that_matches_nothing_fails_and_writes_nothing(tmp_path, stud
     with pytest.raises(EhrlakeError, match=message):
         Records().person(1).diagnosis(1, "2020-01-01", "4019").cohort(tmp_path, study)
     assert not list(tmp_path.glob("*/*/*cohort*"))
+
+
+def test_a_horizon_that_ends_between_observation_periods_is_no_follow_up(tmp_path):
+    records = Records().person(*range(1, 7)).diagnosis(5, "2020-01-15", "428.0")
+    for person, again in ((1, "2020-01-20"), (2, "2020-01-21"), (5, "2022-01-01")):
+        records.observed(person, "2020-01-12").observed(person, "2023-01-01", since=again)
+    records.observed(3, "2023-01-01", since="2022-01-01").reading(3, "2022-06-01", 1)
+    records.observed(4, "2020-01-20").observed(4, "2023-01-01", since="2022-01-01")
+    lake = records.death(6, "2020-01-11").lake(tmp_path)
+    study = {"index": NOON, "outcome": "heart_failure", "horizon": "10d"}
+    assert by_person(extracted(lake, {"cohort": study}).persons, "label") == {1: 0, 4: 0, 5: 1}
+    # Whoever is observed later was alive.
+    deaths = extracted(lake, {"cohort": study | {"outcome": "death"}})
+    assert by_person(deaths.persons, "label") == {1: 0, 2: 0, 3: 0, 4: 0, 5: 0, 6: 1}
+
+
+@pytest.mark.parametrize("index", [{"rule": "first_visit", "offset": "48h"}, NOON], ids=str)
+def test_someone_still_in_hospital_is_not_a_survivor(tmp_path, index):
+    records = Records().person(1, 2, 3, 4).death(4, "2020-01-14")
+    records.visit(1, 1, "2020-01-08", "2020-01-15")
+    records.visit(2, 2, "2020-01-08", "2020-01-15", visit_type_concept_id=STILL_PATIENT)
+    records.visit(3, 3, "2020-01-08", "9999-12-31").visit(4, 4, "2020-01-08", "9999-12-31")
+    cohort = records.cohort(tmp_path, {"extends": "icu-mortality", "cohort": {"index": index}})
+    assert by_person(cohort.persons, "label") == {1: 0, 4: 1}
+    assert cohort.attrition["persons"].to_pylist()[-2:] == [4, 2]
+    assert cohort.exclusions.num_rows == 2

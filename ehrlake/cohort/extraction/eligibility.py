@@ -62,11 +62,12 @@ def select(connection: Connection, settings: CohortSettings, index: Index) -> Se
     for step, passes in _criteria(connection, settings, index, persons, status):
         eligible &= passes
         steps.append((step, int(eligible.sum())))
-    if horizon is None:
-        return Selection(persons.filter(eligible), eligible[eligible], steps)
-    stays = (status["is_case"] | status["is_followed"])[eligible]
-    step = f"With the outcome, or followed for {span_text(horizon)}"
-    return Selection(persons.filter(eligible), stays, [*steps, (step, int(stays.sum()))], step)
+    at_risk, stays = persons.filter(eligible), (status["is_case"] | status["is_followed"])[eligible]
+    if horizon is None and stays.all():
+        return Selection(at_risk, stays, steps)
+    followed = f"for {span_text(horizon)}" if horizon else "to the visit's end"
+    step = f"With the outcome, or followed {followed}"
+    return Selection(at_risk, stays, [*steps, (step, int(stays.sum()))], step)
 
 
 def define_history(connection: Connection, rule: str | None) -> None:

@@ -60,6 +60,7 @@ def _select(
 ) -> Selection:
     index = study.cohort.index
     engine.create(connection, "cohort/persons/demographics")
+    engine.create_view(connection, "cohort/persons/visit_span")
     if events or (index and index.rule.endswith("visit")):
         engine.create(connection, "cohort/persons/visit")
     else:

@@ -21,13 +21,42 @@ WITH outcome AS (
 ),
 -- The visit behind the index, or for a rule without one, the visit that covers the index.
 stay AS (
-    SELECT person_id, finish FROM person_index JOIN visit USING (person_id, position)
+    SELECT person_id, visit_id, finish FROM person_index JOIN visit USING (person_id, position)
     WHERE $visit_end
     UNION ALL
-    SELECT unplaced.person_id, finish
+    SELECT unplaced.person_id, visit_id, finish
     FROM (FROM person_index WHERE position IS NULL) AS unplaced
     ASOF JOIN (FROM visit_reach WHERE $visit_end) AS reach
         ON reach.person_id = unplaced.person_id AND index_time >= start
+),
+ended AS (
+    SELECT DISTINCT person_id
+    FROM stay
+    JOIN visit_span USING (person_id, visit_id)
+    WHERE $visit_end AND NOT ongoing
+),
+record AS (
+    SELECT
+        person_id,
+        coalesce(last_observed, greatest(last_recorded, known_at(died.time))) AS record_end
+    FROM observed
+    LEFT JOIN (FROM recorded WHERE $reads_records) USING (person_id)
+    LEFT JOIN died USING (person_id)
+    WHERE $horizon::INTERVAL IS NOT NULL
+),
+-- OMOP vouches for the absence of an event only within an observation period.
+in_gap AS (
+    SELECT person_id
+    FROM (SELECT person_id, index_time + $horizon::INTERVAL AS horizon_end FROM person_index)
+    JOIN observation_period USING (person_id)
+    WHERE $horizon::INTERVAL IS NOT NULL
+    GROUP BY person_id
+    HAVING bool_and(
+        (
+            observation_period_start_date > horizon_end
+            OR known_at(observation_period_end_date::TIMESTAMP) < horizon_end
+        ) IS true
+    )
 ),
 in_index_visit AS (
     SELECT DISTINCT person_id
@@ -50,19 +79,24 @@ SELECT
     coalesce(had_outcome, false) AS had_outcome,
     died.person_id IS NOT NULL AND coalesce(known_at(died.time) < index_time, true) AS had_died,
     coalesce(finish > index_time, false) AS visit_is_open,
-    -- A later death shows that a person outlived the horizon, but not that other outcomes were seen.
     coalesce(
-        greatest(
-            coalesce(last_observed, greatest(last_recorded, known_at(died.time))),
-            CASE WHEN $is_death THEN known_at(died.time) END
-        ) >= index_time + $horizon::INTERVAL,
+        CASE
+            WHEN $visit_end THEN ended.person_id IS NOT NULL
+            WHEN $horizon::INTERVAL IS NULL THEN true
+            -- Anything later shows that a person outlived the horizon, but not that other outcomes
+            -- were seen.
+            WHEN $is_death
+            THEN greatest(record_end, known_at(died.time)) >= index_time + $horizon::INTERVAL
+            ELSE record_end >= index_time + $horizon::INTERVAL AND in_gap.person_id IS NULL
+        END,
         false
     ) AS is_followed
 FROM person_index
 LEFT JOIN outcome USING (person_id)
 LEFT JOIN died USING (person_id)
 LEFT JOIN stay USING (person_id)
+LEFT JOIN ended USING (person_id)
+LEFT JOIN in_gap USING (person_id)
 LEFT JOIN in_index_visit USING (person_id)
-LEFT JOIN observed USING (person_id)
-LEFT JOIN (FROM recorded WHERE $reads_records) USING (person_id)
+LEFT JOIN record USING (person_id)
 ORDER BY person_index.person_id

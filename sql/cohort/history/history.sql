@@ -10,7 +10,7 @@ WITH reduced AS (
             AS censored,
         coalesce(
             CASE
-                WHEN list_contains($abnormal_words, lower(interpretation)) THEN true
+                WHEN list_position($abnormal_words, lower(interpretation)) > 0 THEN true
                 WHEN list_contains($normal_words, lower(interpretation)) THEN false
                 WHEN list_contains($abnormal_ids, value_concept_id) THEN true
                 WHEN list_contains($normal_ids, value_concept_id) THEN false

@@ -3,7 +3,7 @@
 WITH moments AS (
     SELECT person_id, known_at(time) AS moment FROM recorded_event
     UNION ALL
-    SELECT person_id, coalesce(real_end(finish), known_at(start)) FROM visit
+    SELECT person_id, coalesce(real_end(finish), known_at(start)) FROM visit_span
     UNION ALL
     SELECT person_id, known_at(time) FROM zip_record
 )
