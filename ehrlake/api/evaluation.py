@@ -109,9 +109,10 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
     groups = group_parts(study.evaluate.groups)
     seed = study.cohort.seed or study.evaluate.seed
     study = study.model_copy(update={"cohort": study.cohort.model_copy(update={"seed": seed})})
+    not_features = [columns["label"], *columns["drop"]]
     with progress.step("Reading the table"):
         return table_cohort(
-            read_table(data, reading, text=[columns["id"] or "person_id"]),
+            read_table(data, reading, text=[columns["id"] or "person_id"], quiet=not_features),
             name=Path(data).name.partition(".")[0] if is_path else "table",
             groups=groups,
             study=study,

@@ -12,7 +12,14 @@ from ehrlake.cohort import schemas
 from ehrlake.cohort.cohort import Cohort
 from ehrlake.cohort.columns import FeatureColumn
 from ehrlake.cohort.splits import random_split
-from ehrlake.cohort.user_columns import as_groups, as_ids, as_labels, as_probabilities, plain
+from ehrlake.cohort.user_columns import (
+    as_groups,
+    as_ids,
+    as_labels,
+    as_probabilities,
+    is_labelled,
+    plain,
+)
 from ehrlake.errors import EhrlakeError, unknown
 from ehrlake.study import Study
 
@@ -108,10 +115,11 @@ def _complete_rows(
     table: pa.Table, label: str, predictions: str | None
 ) -> tuple[pa.Table, pa.Table]:
     steps = [("Rows in the table", table.num_rows)]
-    for step, column in (("With a label", label), ("With a prediction", predictions)):
-        if column is not None:
-            table = table.filter(table[column].is_valid())
-            steps.append((step, table.num_rows))
+    table = table.filter(is_labelled(table[label]))
+    steps.append(("With a label", table.num_rows))
+    if predictions is not None:
+        table = table.filter(table[predictions].is_valid())
+        steps.append(("With a prediction", table.num_rows))
     return table, schemas.attrition(steps)
 
 

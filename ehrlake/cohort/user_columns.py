@@ -11,7 +11,7 @@ from ehrlake.errors import EhrlakeError, suggestion
 
 _MOST_GROUPS = 200
 _MOST_NUMERIC_GROUPS = 20
-_LARGEST_EXACT_FLOAT = 2**53
+_CODE = r"^(0\d|\w*[A-Za-z]\w*$)"  # Such as 007 or 12E3, which as a number would be another id.
 _NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("negative", "positive"))
 
 
@@ -33,28 +33,33 @@ def plain(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
     return None
 
 
-def as_ids(values: pa.ChunkedArray, column: str) -> pa.ChunkedArray:
-    """Whole numbers where that loses nothing, else text."""
-    from ehrlake.sources.values.cells import MISSING_MARKS  # Extraction need not load the readers.
+def as_ids(values: pa.ChunkedArray, column: str) -> pa.Array:
+    """Whole numbers if all ids are such, else text."""
+    # Imported here and below, as an extraction need not load the readers.
+    from ehrlake.sources.values.cells import only, present
+    from ehrlake.sources.values.numbers import LOST_DIGITS, POINT, parse_integers
 
-    if pa.types.is_floating(values.type):
-        inexact = pc.greater_equal(pc.abs(values), float(_LARGEST_EXACT_FLOAT))
-    else:
-        values = values.cast(pa.string())
-        values = pc.if_else(pc.is_in(pc.utf8_lower(values), MISSING_MARKS), None, values)
-        values = pc.replace_substring_regex(values, r"^(-?\d+)\.0$", r"\1")  # As pandas writes.
-        inexact = pc.match_substring_regex(values, r"^-?\d(\.\d+)?[eE]\+\d+$")
-    if values.null_count:
+    ids = numeric = values.combine_chunks()
+    if ids.type == pa.string():
+        ids = present(ids)
+        numeric = only(ids, pc.invert(pc.match_substring_regex(ids, _CODE)))
+    if ids.null_count:
         raise EhrlakeError(
             f"The id column {column!r} is empty in some rows. Fill it in, or leave out --id."
         )
-    if pc.any(inexact).as_py():
+    whole = parse_integers(numeric, lambda: POINT)
+    if any(fault.reason == LOST_DIGITS for fault in whole.faults):
         raise EhrlakeError(f"The ids in {column!r} have lost digits. Give them in full, as text.")
-    try:
-        numbers = values.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return values.cast(pa.string())
-    return numbers if numbers.cast(values.type).equals(values) else values
+    return ids.cast(pa.string()) if whole.values.null_count else whole.values
+
+
+def is_labelled(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Which rows have a label. `NA` and its like are none, but `none` may be a grade."""
+    from ehrlake.sources.values.cells import MISSING_MARKS
+
+    text = pc.utf8_lower(values.cast(pa.string()))
+    is_mark = pc.and_(pc.is_in(text, MISSING_MARKS), pc.not_equal(text, "none"))
+    return pc.invert(is_mark).fill_null(False)
 
 
 def as_labels(

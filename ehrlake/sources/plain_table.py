@@ -30,11 +30,16 @@ _NEARLY_A_NUMBER = rf"[^\pL\d]{{0,2}}{ANY_NUMBER} ?[^\pL\d]?"  # Such as <5, $12
 
 
 def read_table(
-    source: Any, options: ReadOptions | None = None, *, text: Collection[str] = ()
+    source: Any,
+    options: ReadOptions | None = None,
+    *,
+    text: Collection[str] = (),
+    quiet: Collection[str] = (),
 ) -> pa.Table:
     """A CSV, TSV, Parquet or xlsx file, or a frame, as int64, float64 and text columns.
 
-    A column is numeric if every value is a number and it is not named in `text`.
+    A column is numeric if every value is a number and it is not named in `text`. One note
+    lists those that a few words made text. Those in `quiet` are not pointed out.
     """
     options = options or ReadOptions()
     with ExitStack() as archives:
@@ -48,12 +53,14 @@ def read_table(
         kinds = [None if name in text else NUMBER for name in names]
         notation = Notation(raw, kinds, options)
         _refuse_second_header(raw, rows, given)
+        worded: list[BadRow] = []
         columns = [
-            _typed(rows, name, column, notation) if kind else _text(column)
+            _typed(rows, name, column, notation, worded) if kind else _text(column)
             for name, column, kind in zip(names, given, kinds, strict=True)
         ]
+    _note_categories(raw, [bad for bad in worded if bad.column not in quiet])
     if raw.delimiter:
-        columns = list(_with_gaps(raw, given, columns))
+        columns = list(_with_gaps(raw, given, columns, quiet))
     kept = [
         (name or f"column_{position + 1}", column)
         for position, (name, column) in enumerate(zip(names, columns, strict=True))
@@ -108,9 +115,11 @@ def _all_rows(raw: RawTable) -> Rows:
     return Rows(pa.concat_tables(rows.table for rows in blocks), locate)
 
 
-def _typed(rows: Rows, name: str, column: pa.Array, notation: Notation) -> pa.Array:
+def _typed(
+    rows: Rows, name: str, column: pa.Array, notation: Notation, worded: list[BadRow]
+) -> pa.Array:
     if cells.is_text(column):
-        numbers = _as_numbers(rows, name, column, notation)
+        numbers = _as_numbers(rows, name, column, notation, worded)
     elif pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         numbers = _as_integers(column, notation)
     elif pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
@@ -120,8 +129,10 @@ def _typed(rows: Rows, name: str, column: pa.Array, notation: Notation) -> pa.Ar
     return _text(column) if numbers is None else numbers
 
 
-def _as_numbers(rows: Rows, name: str, column: pa.Array, notation: Notation) -> pa.Array | None:
-    """A column of text as numbers, unless it holds words or codes."""
+def _as_numbers(
+    rows: Rows, name: str, column: pa.Array, notation: Notation, worded: list[BadRow]
+) -> pa.Array | None:
+    """A column of text as numbers, unless it holds words or codes. `worded` gets a stray one."""
     raw = notation.raw
     numbers = notation.parse(column, NUMBER)
     if numbers.faults and _count(numbers.values):
@@ -135,8 +146,7 @@ def _as_numbers(rows: Rows, name: str, column: pa.Array, notation: Notation) -> 
         is_code = notation.options.decimal and OTHER_MARK in fault.reason
         if is_code or fault.reason == NOT_A_NUMBER:
             if _is_nearly_numbers(column) or _is_nearly_numbers(pc.unique(column)):
-                bad = _first(rows, name, column, fault)
-                progress.note(str(raw.error(bad, "So the column is read as categories.")))
+                worded.append(_first(rows, name, column, fault))
             return None
     written = pc.unique(column.filter(numbers.values.is_valid()))
     if cells.matches(written, _CODE).true_count:
@@ -146,6 +156,13 @@ def _as_numbers(rows: Rows, name: str, column: pa.Array, notation: Notation) -> 
     if len(written) and not cells.matches(written, r"\s*[+-]?\d+\s*").false_count:
         return _as_integers(cells.only(column, numbers.values.is_valid()), notation)
     return numbers.values
+
+
+def _note_categories(raw: RawTable, worded: list[BadRow]) -> None:
+    if worded:
+        first, *others = worded
+        also = f", like {', '.join(str(bad.column) for bad in others)}" if others else ""
+        progress.note(str(raw.error(first, f"So the column is read as categories{also}.")))
 
 
 def _as_integers(column: pa.Array, notation: Notation) -> pa.Array | None:
@@ -192,13 +209,15 @@ def _refuse_second_header(raw: RawTable, rows: Rows, given: list[pa.Array]) -> N
         raise raw.error(bad, "If it holds units or descriptions, remove it.")
 
 
-def _with_gaps(raw: RawTable, given: list[pa.Array], columns: list[pa.Array]) -> Iterator[pa.Array]:
+def _with_gaps(
+    raw: RawTable, given: list[pa.Array], columns: list[pa.Array], quiet: Collection[str]
+) -> Iterator[pa.Array]:
     """The columns, with null in the text ones wherever they hold the file's mark for a gap."""
     gaps = _gap_marks(given, columns)
     for name, column in zip(raw.header, columns, strict=True):
         if column.type == TEXT:
             column = pc.if_else(pc.is_in(column, gaps), None, column)
-            for mark in _program_marks(column):
+            for mark in [] if name.strip() in quiet else _program_marks(column):
                 progress.note(
                     f"{raw.source.label}, column {name.strip()}: {mark!r} is read as a category, "
                     "as no other column has it. If it marks a gap, empty those cells."

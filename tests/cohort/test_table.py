@@ -22,6 +22,8 @@ def cohort_of(columns, **options):
         (["No", "YES ", " "], None),
         (["0", "1.0", None], "1"),
         ([2, 1, None], 1),
+        (["no", "yes", "NA"], "yes"),
+        (["none", "severe", "N/A"], "severe"),
         (pa.array(["well", "ill", None]).dictionary_encode(), "ill"),
     ],
 )
@@ -41,6 +43,7 @@ def test_labels_and_rows_without_one(values, positive):
         ({"id": [1, None, 2]}, {"id": "id"}, "empty in some rows"),
         ({"id": [1.23e18, 1.0, 2.0]}, {"id": "id"}, "lost digits"),
         ({"id": ["1.23E+18", "1", "2"]}, {"id": "id"}, "lost digits"),
+        ({"id": ["1.23E+18", "A1", "A2"]}, {"id": "id"}, "lost digits"),
         ({"id": ["NA", "1", "2"]}, {"id": "id"}, "empty in some rows"),
         ({"p": [0.1, 2.0, 0.3]}, {"predictions": "p"}, "from 0 to 1"),
         ({"b": [1.0, float("inf"), 2.0]}, {}, "infinite"),
@@ -57,7 +60,11 @@ def test_mistakes(columns, options, message):
     ("written", "ids"),
     [
         (["007", "7"], ["007", "7"]),
+        (["007", "008"], ["007", "008"]),
         (["1.1", "1.10"], ["1.1", "1.10"]),
+        (["12E3", "1e45"], ["12E3", "1e45"]),
+        (["1e+05", "99999"], [99_999, 100_000]),  # As R writes round numbers.
+        ([1.0, 2.0], [1, 2]),
         (["9007199254740992.0", "9007199254740993.0"], [2**53, 2**53 + 1]),
     ],
 )

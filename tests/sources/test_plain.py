@@ -95,6 +95,14 @@ def test_a_file_s_mark_for_a_gap_is_null_in_text_too(tmp_path, content, smoker):
     assert read(tmp_path, content)["smoker"] == smoker
 
 
+def test_columns_with_a_stray_word_share_one_note(tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_text("y,a,b\n" + "1,2,3\n" * 20 + "maybe,many,few\n")
+    with progress.shown():
+        read_table(path, quiet=["y"])
+    [note] = capsys.readouterr().err.splitlines()
+    assert note.endswith("a: 'many' is not a number. So the column is read as categories, like b.")
+
+
 def test_na_in_one_column_alone_is_a_category_and_is_pointed_out(tmp_path, capsys):
     with progress.shown():
         assert read(tmp_path, "x,region\n1,EU\n2,NA\n")["region"] == ["EU", "NA"]
@@ -172,3 +180,5 @@ def test_typed_text_in_a_workbook_is_not_taken_for_thousands(tmp_path):
     with pytest.raises(EhrlakeError, match="--decimal"):
         read(tmp_path, content, "t.xlsx")
     assert read(tmp_path, content, "t.xlsx", decimal="comma")["gravity"] == [1.02, 1.015]
+    content = workbook(Data=[["id", "cost"], [1, "1,020"], [2, "1,015.5"]])
+    assert read(tmp_path, content, "t.xlsx")["cost"] == [1020, 1015.5]

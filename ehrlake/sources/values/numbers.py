@@ -54,7 +54,7 @@ _WITH_COMMA = _pattern(",", r"\.")
 ANY_NUMBER = f"(?:{_WITH_POINT}|{_WITH_COMMA})"
 NOT_A_NUMBER = "is not a number"
 OTHER_MARK = "does not fit the decimal"
-_LOST_DIGITS = "has lost digits, as ids do in a spreadsheet or a column of floats"
+LOST_DIGITS = "has lost digits, as ids do in a spreadsheet or a column of floats"
 
 
 def decimal_evidence(text: pa.Array) -> dict[str, int]:
@@ -182,7 +182,7 @@ def _exact(text: str) -> int | str:
     # R writes round numbers, and only those, as 1e+05 or 1.2e+07.
     from_r = "e" in text and len(digits) <= 2 and number.adjusted() <= 9
     if int(exponent) > 0 and not from_r:
-        return _LOST_DIGITS
+        return LOST_DIGITS
     if number != number.to_integral_value():
         return "is not a whole number"
     return int(number) if -(2**63) <= number < 2**63 else "does not fit in 64 bits"
@@ -193,7 +193,7 @@ def _from_floats(column: pa.Array) -> Parsed:
     column = column.cast(pa.float64())
     whole = checked(
         column,
-        Fault(pc.greater_equal(pc.abs(column), exact_below), _LOST_DIGITS),
+        Fault(pc.greater_equal(pc.abs(column), exact_below), LOST_DIGITS),
         Fault(pc.not_equal(pc.floor(column), column), "is not a whole number"),
     )
     return Parsed(whole.values.cast(pa.int64()), whole.faults)
