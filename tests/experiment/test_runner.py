@@ -1,3 +1,4 @@
+import importlib
 import os
 import signal
 import socket
@@ -23,6 +24,11 @@ def local(sequence_cohort):
 
 def test_two_jobs_give_the_results_of_one(sequence_cohort, local):
     assert probabilities(evaluated(sequence_cohort, runner=Runner(2), **GRID)) == local
+
+
+class NotInstalled:
+    def __reduce__(self):
+        return importlib.import_module, ("not_installed",)
 
 
 def test_a_dead_worker_is_explained():
@@ -70,13 +76,16 @@ def test_what_cannot_be_sent_to_workers_is_explained():
 
 
 @pytest.mark.slow
-def test_a_worker_with_other_libraries_is_refused(monkeypatch):
+def test_a_worker_with_other_libraries_or_without_one_is_refused(monkeypatch):
     from distributed import Client
 
     monkeypatch.setattr(dask_cluster, "software", lambda: software() | {"numpy": "0.1"})
     settings = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with Client(**settings) as client, pytest.raises(EhrlakeError, match=r"this machine has 0\.1"):
-        list(Runner(client=client).map(max, 0, [1]))
+    with Client(**settings) as client:
+        with pytest.raises(EhrlakeError, match=r"this machine has 0\.1"):
+            list(Runner(client=client).map(max, 0, [1]))
+        with pytest.raises(EhrlakeError, match=r"cannot load the task .*'not_installed'"):
+            list(Runner(client=client).map(NotInstalled(), 0, [1]))
 
 
 @pytest.mark.slow

@@ -1,10 +1,13 @@
 """Tasks on a Dask cluster, whose workers need no shared disk."""
 
+import operator
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
+
+import cloudpickle
 
 from ehrlake import progress
 from ehrlake.errors import EhrlakeError
@@ -14,6 +17,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 5
+_SAME_ENVIRONMENT = "Start the workers from the same environment."
 
 
 @contextmanager
@@ -48,14 +52,21 @@ def on_cluster(
 
     if not client.nthreads():
         progress.note("The scheduler has no workers yet. Waiting for them.")
+    # All of ours travels as bytes. A worker that cannot unpickle a task dies of it, whereas an
+    # error within a task comes back to us.
+    checked = cloudpickle.dumps(partial(_call_if_alike, software(), function))
     # Scattered data dies with its worker. As a task's argument it stays on the scheduler, which
     # can hand it out again, and to workers that a batch system starts later.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        shared = client.submit(pickle.loads, payload, pure=False)
-    call = partial(_call_if_alike, software(), function)
-    waiting = {client.submit(call, shared, task, pure=False): task for task in tasks}
+        common = [client.submit(pickle.loads, each, pure=False) for each in (checked, payload)]
+    waiting = {
+        client.submit(operator.call, *common, pickle.dumps(task), pure=False): task
+        for task in tasks
+    }
     try:
         for future in distributed.as_completed(waiting, loop=client.loop):
+            if future.status == "error":
+                _require_unpickled(common)
             result = future.result()
             yield waiting.pop(future), result
     except (distributed.KilledWorker, distributed.CancelledError) as error:
@@ -64,17 +75,23 @@ def on_cluster(
             "workers' memory and logs, then run the same command again."
         ) from None
     finally:
-        client.cancel([shared, *waiting])
+        client.cancel([*common, *waiting])
+
+
+def _require_unpickled(futures: Sequence[Any]) -> None:
+    for future in futures:
+        if isinstance(error := future.exception(), ImportError | AttributeError):
+            raise EhrlakeError(f"A worker cannot load the task ({error}). {_SAME_ENVIRONMENT}")
 
 
 def _call_if_alike(
-    expected: dict[str, str], function: Callable[[Any, Task], Result], shared: Any, task: Task
+    expected: dict[str, str], function: Callable[[Any, Task], Result], shared: Any, task: bytes
 ) -> Result:
     """Results record our versions, so a worker with others may not contribute to them."""
     for name, version in software().items():
         if version != expected.get(name):
             raise EhrlakeError(
                 f"A worker has {name} {version}, and this machine has {expected.get(name)}. "
-                "Start the workers from the same environment."
+                + _SAME_ENVIRONMENT
             )
-    return function(shared, task)
+    return function(shared, pickle.loads(task))
