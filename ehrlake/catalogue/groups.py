@@ -35,7 +35,7 @@ _RACE_IDS = {
     **dict.fromkeys((8552, 903096, 903079, 1177221), UNKNOWN),
 }  # fmt: skip
 _HISPANIC_ID, _NOT_HISPANIC_ID = 38003563, 38003564
-_NOT_HISPANIC = r"\b(not|non|no) ?(of )?(hispanic|latin\w+)( or latin\w+)?"
+_NOT_HISPANIC = r"\b(not|non|no|unknown if|unknown whether) ?(of |spanish )*(hispanic|latin)"
 _HISPANIC = r"\b(hispanic|latin[oax]|mexican)\b"
 _RACE_WORDS = {
     UNKNOWN: r"^(\d*|unk|na|n a|null|none)$|none ?indicated|unknown|declin|refus|unable|skip"
@@ -71,15 +71,17 @@ def race_of(
     ethnicity_text: str | None = None,
 ) -> str:
     """One of the four large groups, the source's own name for another, or `unknown`."""
-    said = [re.sub(_NOT_HISPANIC, "", _words(text)) for text in (ethnicity_text, race_text)]
-    hispanic_by_text = any(re.search(_HISPANIC, text) for text in said)
+    hispanic_by_text = any(
+        re.search(_HISPANIC, text) and not re.search(_NOT_HISPANIC, text)
+        for text in (_words(ethnicity_text), _words(race_text))
+    )
     if ethnicity_id == _HISPANIC_ID or (hispanic_by_text and ethnicity_id != _NOT_HISPANIC_ID):
         return "Hispanic"
     if race_id in _RACE_IDS:
         return _RACE_IDS[race_id]
     for text in (race_name, race_text):
-        if text and (group := _first_named(_RACE_WORDS, (text,)) or text.strip()) != UNKNOWN:
-            return "Hispanic" if re.fullmatch(_HISPANIC, _words(group)) else group
+        if text and (group := _race_named(text)) != UNKNOWN:
+            return group
     return UNKNOWN
 
 
@@ -99,6 +101,16 @@ def age_span(first: str, last: str) -> str:
     """The name of the ages from the start of one band to the end of another."""
     low, high = first.removesuffix("+").partition("-")[0], last.partition("-")[2]
     return f"{low}-{high}" if high else f"{low}+"
+
+
+def _race_named(text: str) -> str:
+    words = _words(text)
+    if re.fullmatch(_HISPANIC, words):
+        return "Hispanic"
+    groups = [group for group, pattern in _RACE_WORDS.items() if re.search(pattern, words)]
+    if len({"White", "Black", "Asian"}.intersection(groups)) > 1:
+        return _MULTIPLE
+    return groups[0] if groups else text.strip()
 
 
 def _words(text: str | None) -> str:

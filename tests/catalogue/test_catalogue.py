@@ -84,6 +84,13 @@ def test_sex(given, sex):
     [
         ((8527, None, None, 38003563), "Hispanic"),
         ((8527, None, None, 0, "Not Hispanic or Latino"), "White"),
+        ((8527, None, None, 0, "Not Hispanic/Latino"), "White"),
+        ((8527, None, None, 0, "Not Hispanic, Latino/a, or Spanish origin"), "White"),
+        ((8527, None, None, 0, "Not Spanish/Hispanic/Latino"), "White"),
+        ((8527, None, None, 0, "Unknown if Hispanic"), "White"),
+        ((8527, None, None, 0, "Hispanic, not otherwise specified"), "Hispanic"),
+        ((0, None, "Black, non-Hispanic/Latino"), "Black"),
+        ((0, None, "White; Black or African American"), "More than one race"),
         ((8516, None, None, 0, "nonhispanic"), "Black"),
         ((0, None, "HISPANIC/LATINO - CUBAN"), "Hispanic"),
         ((0, None, "Non-Hispanic White"), "White"),
