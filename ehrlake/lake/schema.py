@@ -20,9 +20,6 @@ SQL_TYPES = {
     TEXT: "VARCHAR",
 }
 
-# Ids above this are ehrlake's own; sql/views/local_id.sql makes them.
-LOCAL_IDS_FROM = 2**40
-
 
 def columns(declaration: str) -> pa.Schema:
     """The schema of a declaration such as `"person_id:integer born:date name"`.

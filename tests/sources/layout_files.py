@@ -7,13 +7,11 @@ from ehrlake.cohort import extract
 from ehrlake.lake import Lake
 from ehrlake.sources import ingest
 from ehrlake.study import load_study
+from tests.sources.extracts import write
 
 
 def write_files(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(dedent(text).lstrip(), encoding="utf-8")
-    return folder
+    return write(folder, {name: dedent(text).lstrip() for name, text in files.items()})
 
 
 def lake_of(folder, files, **options):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ehrlake.lake.schema import DATE, DATETIME, INTEGER, NUMBER
 from ehrlake.sources.files.raw_table import RawTable
@@ -14,6 +15,7 @@ from ehrlake.sources.options import ReadOptions
 from ehrlake.sources.values import cells
 from ehrlake.sources.values.cells import Parsed
 from ehrlake.sources.values.numbers import (
+    POINT,
     DecimalMark,
     decimal_evidence,
     parse_integers,
@@ -37,8 +39,6 @@ class Notation:
         self.raw, self._kinds, self.options = raw, kinds, options
         self._lock = threading.Lock()
         self._mark = DecimalMark(options.decimal) if options.decimal else None
-        if raw.source.form == "sheet" and not options.decimal:
-            self._mark = _PRESUMED_POINT  # That of its numeric cells; typed text may differ.
         self._order, self._order_is_sought = options.date_order, bool(options.date_order)
 
     def parse(self, column: pa.Array, kind: pa.DataType, *, lacks_commas: bool = False) -> Parsed:
@@ -87,6 +87,9 @@ class Notation:
         if self.raw.delimiter == ";":  # As spreadsheets use where the comma is the decimal mark.
             name = self._survey((NUMBER, INTEGER), decimal_evidence)
             return DecimalMark(name) if name else DecimalMark("point", doubted=".,")
+        if self.raw.source.form == "sheet":
+            name = self._survey((NUMBER, INTEGER), _typed_evidence)
+            return POINT if name == "point" else _PRESUMED_POINT
         name = self._survey((NUMBER, INTEGER), decimal_evidence, most_blocks=1)
         if name == "comma":  # One stray 0,5 must not turn every 1.020 into a thousand.
             return DecimalMark(name, doubted=".")
@@ -116,3 +119,8 @@ class Notation:
             if votes:
                 return votes.most_common(1)[0][0]
         return None
+
+
+def _typed_evidence(text: pa.Array) -> dict[str, int]:
+    """A sheet's numeric cells come with points in any locale, so only those with commas tell."""
+    return decimal_evidence(text.filter(pc.match_substring(text, ",")))
