@@ -1,14 +1,13 @@
-"""The fitted models of a cohort, and the one that the report speaks of first."""
+"""The fitted models of a cohort, and the headline one, which the report speaks of first."""
 
 from collections.abc import Sequence
 from math import inf
 from typing import Any, NamedTuple
 
+from ehrlake.experiment.analysis.tables import ALL
 from ehrlake.report import names
-from ehrlake.report.cells import Row
 from ehrlake.report.disclosure.release import Release
-
-EVERYONE: dict[str, Any] = {"group_by": "all"}
+from ehrlake.report.rows import Row
 
 
 class Fit(NamedTuple):
@@ -19,6 +18,9 @@ class Fit(NamedTuple):
     @classmethod
     def of(cls, row: Row) -> "Fit":
         return cls(row["model"], row["imputer"], row["oversampled"])
+
+    def rows(self, results: Release, table: str, **equal: Any) -> list[Row]:
+        return results.rows(table, **self._asdict(), **equal)
 
 
 class Family(NamedTuple):
@@ -33,15 +35,15 @@ class Family(NamedTuple):
         return [
             (label, row)
             for fit, label in self.labels.items()
-            for row in results.rows(table, **fit._asdict(), **equal)
+            for row in fit.rows(results, table, **equal)
         ]
 
 
 def all_fits(results: Release) -> list[Fit]:
-    return [Fit.of(row) for row in results.rows("metrics", **EVERYONE, metric="log_loss")]
+    return [Fit.of(row) for row in results.rows("metrics", group_by=ALL, metric="log_loss")]
 
 
-def main_fit(results: Release) -> Fit | None:
+def headline(results: Release) -> Fit | None:
     """The lowest log loss without oversampling, which distorts probabilities.
 
     Runs that tie to the decimals of a shared table are told apart by their rank, so that both
@@ -53,57 +55,72 @@ def main_fit(results: Release) -> Fit | None:
         loss = inf if row["value"] is None else round(row["value"], 4)
         return row["oversampled"], loss, row["imputer"] == "auto", ranks.get(Fit.of(row), 0)
 
-    rows = sorted(results.rows("metrics", **EVERYONE, metric="log_loss"), key=place)
-    return Fit.of(rows[0]) if rows else None
+    rows = results.rows("metrics", group_by=ALL, metric="log_loss")
+    return Fit.of(min(rows, key=place)) if rows else None
 
 
-def main_rows(results: Release, table: str, **equal: Any) -> list[dict[str, Any]]:
-    fit = main_fit(results)
-    return results.rows(table, **fit._asdict(), **equal) if fit else []
+def headline_rows(results: Release, table: str, **equal: Any) -> list[Row]:
+    fit = headline(results)
+    return fit.rows(results, table, **equal) if fit else []
+
+
+def rival_rows(results: Release, table: str, **equal: Any) -> list[Row]:
+    """The rows of the fits that differ from the headline one in their imputer at most."""
+    fit = headline(results)
+    return results.rows(table, model=fit.model, oversampled=fit.oversampled, **equal) if fit else []
+
+
+def imputer_label(name: str) -> str:
+    return names.imputer(name).term if name == "none" else name
 
 
 def labels(fits: Sequence[Fit]) -> dict[Fit, str]:
     """Short names, made of what differs between the fits. A lone fit needs none."""
-    models, imputers, sampling = (len({fit[part] for fit in fits}) > 1 for part in range(3))
-    return {
-        fit: ", ".join(
-            [fit.model] * models
-            + ["no imputation" if fit.imputer == "none" else fit.imputer] * imputers
-            + ["oversampled" if fit.oversampled else "not oversampled"]
-            * (sampling and (fit.oversampled or not (models or imputers)))
-        )
-        for fit in fits
-    }
+    differs = {part for part in Fit._fields if len({getattr(fit, part) for fit in fits}) > 1}
+
+    def label(fit: Fit) -> str:
+        words = []
+        if "model" in differs:
+            words.append(fit.model)
+        if "imputer" in differs:
+            words.append(imputer_label(fit.imputer))
+        if "oversampled" in differs and (fit.oversampled or not words):
+            words.append("oversampled" if fit.oversampled else "not oversampled")
+        return ", ".join(words)
+
+    return {fit: label(fit) for fit in fits}
 
 
 def families(results: Release) -> list[Family]:
-    """The main model's imputers (with only one, the models), without and with oversampling."""
-    fits, main = all_fits(results), main_fit(results)
-    if main is None:
+    """The headline model's imputers (with only one, the models), without and with oversampling."""
+    fits, first = all_fits(results), headline(results)
+    if first is None:
         return []
-    asides = []
-    if len({fit.imputer for fit in fits if fit.model == main.model}) > 1:
-        asides = [main.model] * (len({fit.model for fit in fits}) > 1)
-        fits = [fit for fit in fits if fit.model == main.model]
+    shared = []
+    of_model = [fit for fit in fits if fit.model == first.model]
+    if len({fit.imputer for fit in of_model}) > 1 and of_model != fits:
+        fits, shared = of_model, [first.model]
     found = []
     for oversampled in sorted({fit.oversampled for fit in fits}):
-        own = labels([fit for fit in fits if fit.oversampled == oversampled])
-        words = asides + ["with oversampling"] * oversampled
-        aside = f" ({', '.join(words)})" if words else ""
-        found.append(Family(own, "-oversampled" * oversampled, aside))
+        words = [*shared, "with oversampling"] if oversampled else shared
+        found.append(
+            Family(
+                labels([fit for fit in fits if fit.oversampled == oversampled]),
+                suffix="-oversampled" if oversampled else "",
+                aside=f" ({', '.join(words)})" if words else "",
+            )
+        )
     return found
 
 
 def description(results: Release, fit: Fit | None = None) -> str:
-    """A fit, or the main one, as a sentence names it."""
-    fit = fit or main_fit(results)
+    """A fit, or the headline one, as a sentence names it."""
+    fit = fit or headline(results)
     if fit is None:
         return "no model"
-    representation = results.study.evaluate.representation
-    if fit.model == "given":
-        return names.model(fit.model)
+    words, representation = names.model(fit.model), results.study.evaluate.representation
     if representation != "features":
-        words = f"{names.model(fit.model)} on embedded events ({representation})"
-    else:
-        words = f"{names.model(fit.model)} with {names.imputer(fit.imputer)}"
-    return words + ", oversampled" * fit.oversampled
+        words += f" on embedded events ({representation})"
+    elif fit.model != "given":
+        words += f" with {names.imputer(fit.imputer).term}"
+    return f"{words}, oversampled" if fit.oversampled else words

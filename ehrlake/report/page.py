@@ -1,7 +1,7 @@
 """What a page is made of, and how it becomes one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -59,13 +59,20 @@ class Section:
 class Finding:
     """An answer for the top of the page. With its evidence, it also opens the section `anchor`."""
 
-    topic: str
     answer: str
     evidence: str = ""
     anchor: str = ""
-    part: str = ""
     minor: bool = False
     """It only opens its section."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Findings under their questions. They have a title where a page has several parts."""
+
+    findings: Mapping[str, Sequence[Finding]]
+    title: str = ""
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -73,10 +80,15 @@ class Page:
     title: str
     subtitle: str
     sections: Sequence[Section]
-    findings: Sequence[Finding] = ()
+    summaries: Sequence[Summary]
     cautions: Sequence[str] = ()
     """What the reader must know before anything else, such as that the records are synthetic."""
     footer: str = ""
+    private: bool = False
+    """A private page says so on each printed sheet, and names no CSV file: those are protected."""
+
+    def findings(self) -> Iterator[Finding]:
+        return (f for summary in self.summaries for own in summary.findings.values() for f in own)
 
     def figures(self) -> Iterator[Figure]:
         return (b for section in self.sections for b in section.blocks if isinstance(b, Figure))

@@ -1,18 +1,12 @@
 """Phrases that depend on a cohort's results or settings."""
 
-from ehrlake.report import cells
-from ehrlake.report.cells import Row
+from ehrlake.experiment.analysis.tables import ALL
+from ehrlake.report import cells, names
+from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.estimates import CONFUSION_CELLS
 from ehrlake.report.disclosure.release import Release
+from ehrlake.report.rows import Row
 
-_PLAIN_MECHANISMS = {
-    "mcar": "gaps by chance (MCAR)",
-    "mar": "gaps tied to a person's groups (MAR)",
-    "mnar": "gaps tied to what is missing (MNAR)",
-    "random": "random loss",
-    "graph": "loss of related events together",
-    "patterns": "gaps like the table's own",
-}
 _GAP_SIDES = {
     "sex": ("male", "female"),
     "race": ("Black", "White"),
@@ -20,42 +14,36 @@ _GAP_SIDES = {
 }
 
 
-def decimals(results: Release, row: Row) -> int:
+def _decimals(results: Release, row: Row) -> int:
     """No more than disclosure control has left. A stratum is a subgroup too."""
-    subgroup = row.get("group_by", "all") != "all" or "low" in row
+    subgroup = row.get("group_by", ALL) != ALL or "low" in row
     return 2 if results.rule.active and (subgroup or row.get("metric") in CONFUSION_CELLS) else 3
 
 
-def value(results: Release, row: Row, column: str = "value", signed: bool = False) -> str:
-    places = decimals(results, row)
-    return cells.cell(row, column, lambda number: cells.number(number, places, signed))
+def value(results: Release, row: Row, column: str = "value", *, signed: bool = False) -> str:
+    places = _decimals(results, row)
+    return cells.cell(row, column, lambda number: cells.number(number, places, signed=signed))
 
 
 def estimate(
-    results: Release,
-    row: Row,
-    column: str = "value",
-    *,
-    signed: bool = False,
-    named: bool = False,
-    ends: tuple[str, str] = ("ci_low", "ci_high"),
+    results: Release, row: Row, column: str = "value", *, signed: bool = False, named: bool = False
 ) -> str:
     """A value with its interval, which is `named` for what it is where a sentence needs that."""
-    low, high = row[ends[0]], row[ends[1]]
-    if row[column] is None or low is None or high is None:
-        return value(results, row, column, signed)
-    places = decimals(results, row)
-    # A further decimal, so that a narrow interval shows on which side of zero it lies.
-    places += places == 3 and (high - low < 0.005 or 0 < min(abs(low), abs(high)) < 0.0005)
-    middle, low, high = (
-        cells.number(number, places, signed) for number in (row[column], low, high)
-    )
+    numbers = row[column], row["ci_low"], row["ci_high"]
+    if None in numbers:
+        return value(results, row, column, signed=signed)
+    places = _decimals(results, row)
+    narrow = row["ci_high"] - row["ci_low"] < 0.005
+    near_zero = 0 < min(abs(row["ci_low"]), abs(row["ci_high"])) < 0.0005
+    if places == 3 and (narrow or near_zero):
+        places += 1  # So that the interval shows on which side of zero it lies.
+    middle, low, high = (cells.number(number, places, signed=signed) for number in numbers)
     if named:
         return f"{middle} (95% interval {low} to {high})"
-    return f"{middle} " + f"({low} to {high})".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{middle} ({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"
 
 
-def change(results: Release, row: Row, column: str = "difference", named: bool = False) -> str:
+def change(results: Release, row: Row, column: str = "difference", *, named: bool = False) -> str:
     """A difference, with its sign and its interval."""
     return estimate(results, row, column, signed=True, named=named)
 
@@ -67,8 +55,14 @@ def unsettled(row: Row) -> bool:
     return bool(row["ci_low"] > 0 or row["ci_high"] < 0)
 
 
+def unsettled_fall(row: Row) -> bool:
+    return unsettled(row) and row["difference"] < 0
+
+
 def too_few_replicates(results: Release) -> str:
-    return f"{results.study.simulate.replicates} replicates are too few to be sure"
+    replicates = results.study.simulate.replicates
+    repeats = "one repeat of the removal is" if replicates == 1 else f"{replicates} repeats are"
+    return f"{repeats} too few to be sure"
 
 
 def verdict(row: Row, **words: str) -> str:
@@ -76,8 +70,8 @@ def verdict(row: Row, **words: str) -> str:
     return cells.cell(row, "verdict", lambda word: words.get(word) or str(word))
 
 
-def about(results: Release, persons: int) -> str:
-    return "about " * results.rule.active + cells.count(persons)
+def about(rule: Rule, persons: int) -> str:
+    return f"about {cells.count(persons)}" if rule.active else cells.count(persons)
 
 
 def is_table(results: Release) -> bool:
@@ -89,43 +83,42 @@ def is_audit(results: Release) -> bool:
     return results.values("runs", "model") == ["given"]
 
 
+def has_test_set(results: Release) -> bool:
+    return not (results.study.evaluate.folds or is_audit(results))
+
+
+def uses_features(results: Release) -> bool:
+    return results.study.evaluate.representation == "features"
+
+
 def scored(results: Release) -> str:
     """The persons on whom performance was measured."""
-    return "persons" if results.study.evaluate.folds or is_audit(results) else "test persons"
+    return "test persons" if has_test_set(results) else "persons"
 
 
 def removed_things(results: Release) -> str:
-    return "recorded values" if is_table(results) else "events"
+    return "recorded values" if is_table(results) else "recorded events"
 
 
 def threshold(results: Release) -> str:
     """The setting and never its result: a prevalence to many decimals gives a count away."""
     setting = results.study.evaluate.threshold
-    return "the share of cases in training" if setting == "prevalence" else f"{setting:g}"
-
-
-def plain_mechanism(name: str) -> str:
-    return _PLAIN_MECHANISMS.get(name, name)
+    return "the prevalence in training" if setting == "prevalence" else cells.rate(setting)
 
 
 def gap_sides(results: Release, mechanism: str) -> tuple[str, str]:
     """Who is data-lacking and who is data-rich."""
-    settings, attribute = results.study.simulate, mechanism.removeprefix("gap:")
+    settings, attribute = results.study.simulate, mechanism.removeprefix(names.GAP)
     if attribute == "age":
-        return (
-            f"persons under {settings.young_below:g}",
-            f"persons of {settings.young_below:g} or over",
-        )
-    named: list[tuple[str, ...]] = [
-        getattr(settings, side).get(attribute, ()) for side in ("lacking", "rich")
-    ]
-    taken = {group.casefold() for side in named for group in side}
-    lacking, rich = (
-        f"the group “{', '.join(own) or ('all others' if usual.casefold() in taken else usual)}”"
-        for own, usual in zip(named, _GAP_SIDES[attribute], strict=True)
-    )
-    return lacking, rich
+        age = f"{settings.young_below:g}"
+        return f"persons under {age}", f"persons of {age} or over"
+    lacking, rich = (getattr(settings, side).get(attribute, ()) for side in ("lacking", "rich"))
+    named = {group.casefold() for group in (*lacking, *rich)}
 
+    def side(groups: tuple[str, ...], usual: str) -> str:
+        if not groups and usual.casefold() in named:
+            return f"all others of known {attribute}"
+        return names.persons(attribute, ", ".join(groups) or usual)
 
-def rate(share: float) -> str:
-    return f"{share * 100:.4g}%"
+    usual_lacking, usual_rich = _GAP_SIDES[attribute]
+    return side(lacking, usual_lacking), side(rich, usual_rich)

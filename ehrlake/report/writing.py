@@ -1,7 +1,8 @@
 """The files of a report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,20 +11,11 @@ import pyarrow.compute as pc
 from ehrlake import progress
 from ehrlake.experiment.analysis.tables import Analyses
 from ehrlake.lake.export import write_csv
-from ehrlake.report.answers import answers
-from ehrlake.report.compose import cautions, compose
+from ehrlake.report.compose import compose
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import Release, release
 from ehrlake.report.figures.drawing import render
-from ehrlake.report.page import html
-
-
-def _findings(cohorts: Sequence[Release]) -> list[str]:
-    return cautions(cohorts) + [
-        f"{results.name}: " * (len(cohorts) > 1) + finding.answer
-        for results in cohorts
-        for finding in answers(results)
-    ]
+from ehrlake.report.page import Page, html
 
 
 def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
@@ -46,7 +38,15 @@ def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
         private = compose([release(each.private, Rule(0)) for each in analyses], private=True)
         (folder / "private" / "report.html").write_text(html(private, svg), encoding="utf-8")
         advance(1)
-    return _findings(cohorts)
+    return [*shared.cautions, *_answers(shared)]
+
+
+def _answers(page: Page) -> Iterator[str]:
+    """A finding that has no section brings its evidence along, as it does on the page."""
+    for summary in page.summaries:
+        for finding in chain(*summary.findings.values()):
+            text = finding.answer if finding.anchor else f"{finding.answer} {finding.evidence}"
+            yield (f"{summary.title}: {text}" if summary.title else text).strip()
 
 
 def _write_tables(cohorts: Sequence[Release], folder: Path) -> None:

@@ -15,6 +15,11 @@ def stress_study():
 
 
 @pytest.fixture(scope="session")
+def crowded_study():
+    return made_up.crowded_study()
+
+
+@pytest.fixture(scope="session")
 def written(imputation_study, stress_study, tmp_path_factory):
     """The folder of one report on both cohorts."""
     folder = tmp_path_factory.mktemp("report")

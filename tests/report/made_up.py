@@ -7,11 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from ehrlake.cohort import table_cohort
-from ehrlake.experiment.analysis import analyse
+from ehrlake.experiment.analysis import SCHEMAS, Analysis, analyse
 from ehrlake.experiment.runs import Evaluated, Key, Run, Tally
+from ehrlake.report.disclosure import Rule
+from ehrlake.report.disclosure.release import release
 from ehrlake.study import Study
 
 RARE = "Sogdian"
+LONG = [f"Native Hawaiian or Other Pacific Islander, born abroad, district {i}" for i in range(10)]
+BASE = {"model": "boosting", "imputer": "median", "oversampled": False}
 RATES = (0.2, 0.6)
 HARM = {"mcar": 0.0, "mar": 3.0}
 
@@ -60,9 +64,6 @@ def evaluated(made, blur, extra=()):
     return Evaluated(made, scored, 0.5, [*runs, *extra])
 
 
-BASE = {"model": "boosting", "imputer": "median", "oversampled": False}
-
-
 def imputation_study(made=None, worse=1.5):
     """Median and mean tie, and constant is worse. One run is skipped and one fails."""
     made = made or cohort()
@@ -77,6 +78,13 @@ def imputation_study(made=None, worse=1.5):
         Run(key._replace(imputer="mean"), "failed", "Only 13 members, such as Ada Example."),
     ]
     return analyse(evaluated(made, blur, lost))
+
+
+def crowded_study():
+    """Ten groups and two hundred features, all with long names."""
+    features = [f"WhatWasYourLastLaboratoryValueForTheAnalyteNumber{i}" for i in range(200)]
+    made = cohort(races=["White", *LONG[1:]], features=features, groups=("race*sex",))
+    return analyse(evaluated(made, [({}, 0), ({"imputer": "mean"}, 1)]))
 
 
 def stress_study(name="stress"):
@@ -124,3 +132,13 @@ def stress_study(name="stress"):
         withheld={"risk": ("risk",), "test 0": ("test 0",)},
     )
     return analyse(whole)
+
+
+def released(**rows):
+    """Tables of these rows alone, under the default rule."""
+    key = BASE | {"mechanism": "none", "replicate": 0}
+    tables = {
+        name: pa.Table.from_pylist([key | row for row in own], SCHEMAS[name])
+        for name, own in rows.items()
+    }
+    return release(Analysis("c", Study(), (), False, 0.5, **tables), Rule(21))

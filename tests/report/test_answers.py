@@ -1,9 +1,13 @@
 """Each sentence says what was planted, and claims nothing where nothing was."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 
+import pyarrow as pa
 import pytest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import recall_score, roc_auc_score
 
 from ehrlake.experiment.analysis import analyse
 from ehrlake.experiment.runs import Key, Run
@@ -13,12 +17,17 @@ from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import release
 from tests.report import made_up
 
+RIDGE_WINS = (
+    "Of 2 ways to handle missing values, estimating them from other values did clearly best"
+)
+
 
 def said(analyses):
-    found = {}
-    for each in answers(release(analyses.shared, Rule(21))):
-        found[each.topic] = f"{found.get(each.topic, '')}{each.answer} {each.evidence} "
-    return found
+    """The sentences that open each section."""
+    found = defaultdict(str)
+    for each in chain(*answers(release(analyses.shared, Rule(21))).values()):
+        found[each.anchor] += f"{each.answer} {each.evidence} "
+    return dict(found)
 
 
 @pytest.fixture(scope="module")
@@ -37,31 +46,33 @@ def in_test(cohort, values):
 def test_the_headline_is_the_auroc_of_the_best_run(imputation_study):
     rows = imputation_study.predictions.to_pandas().query("imputer == 'median' and not oversampled")
     auroc = roc_auc_score(rows.label, rows.probability)
-    sentences = said(imputation_study)["Performance"]
-    assert sentences.startswith(f"AUROC is {auroc:.3f} ")
-    assert f"{auroc:.0%} of the time" in sentences
+    sentences = said(imputation_study)["performance"]
+    assert sentences.startswith(f"The model scores {auroc:.3f} ")
+    assert f"finds {recall_score(rows.label, rows.probability >= 0.5):.0%} of those" in sentences
 
 
-def test_noise_is_not_called_a_model(cohort):
-    assert "coin toss" in of(cohort, ({}, 100))["Performance"]
+def test_noise_is_not_called_a_model(cohort, imputation_study):
+    doubt = "cannot be shown to do better than chance"
+    assert doubt in of(cohort, ({}, 100))["performance"]
+    assert doubt not in said(imputation_study)["performance"]
 
 
 def test_an_imputer_is_recommended_only_if_it_beats_every_other(cohort, imputation_study):
     assert (
-        "better than constant imputation, and cannot be told apart from mean"
-        in (said(imputation_study)["Which imputer"])
+        "better than filling in a constant, but not clearly better than filling in the me"
+        in (said(imputation_study)["comparisons"])
     )
-    assert of(cohort, ({}, 2), ({"imputer": "ridge"}, 0))["Which imputer"].startswith("Use chained")
-    close = of(cohort, ({}, 0), ({"imputer": "ridge"}, 0.01))["Which imputer"]
-    assert close.startswith("The ways of handling missing values cannot be told apart")
+    assert RIDGE_WINS in of(cohort, ({}, 2), ({"imputer": "ridge"}, 0))["comparisons"]
+    close = of(cohort, ({}, 0), ({"imputer": "ridge"}, 0.01))["comparisons"]
+    assert "none did clearly best" in close
 
 
 def test_auto_is_no_rival_of_the_imputer_that_it_chose(cohort):
     runs = made_up.evaluated(cohort, [({"imputer": "auto"}, 0), ({"imputer": "ridge"}, 0), ({}, 2)])
     chose = [replace(runs.runs[0], chosen_imputer="ridge"), *runs.runs[1:]]
     found = said(analyse(replace(runs, runs=chose)))
-    assert found["Which imputer"].startswith("Use chained ridge")
-    assert "with chained ridge imputation" in found["Performance"]
+    assert RIDGE_WINS in found["comparisons"]
+    assert "with chained ridge imputation" in found["performance"]
 
 
 def test_a_fall_that_few_replicates_leave_open_is_not_denied():
@@ -69,63 +80,91 @@ def test_a_fall_that_few_replicates_leave_open_is_not_denied():
     removal = {"mechanism": "mcar", "scenario": "both", "rate": 0.6, "test_rate": 0.6}
     blur = [({"replicate": i}, 0) for i in range(2)]
     blur += [({**removal, "replicate": i}, noise) for i, noise in enumerate((1, 4))]
-    sentences = of(made, *blur)["When data is lost"]
-    assert sentences.startswith("AUROC fell under gaps by chance (MCAR), but 2 replicates are too")
+    sentences = of(made, *blur)["simulation"]
+    assert re.search(r"seems to fall by 0.\d+ under loss by chance \(MCAR\), but 2 rep", sentences)
 
 
 def test_without_intervals_nothing_is_claimed():
     found = of(made_up.cohort(bootstrap=0), ({}, 2), ({"imputer": "ridge"}, 0))
-    assert "may be chance" in found["Which imputer"]
+    assert "may be chance" in found["comparisons"]
+    assert "may be chance" in found["fairness"]
+
+
+def test_a_perfect_model_is_not_said_to_lack_intervals(cohort):
+    runs = made_up.evaluated(cohort, [({}, 0)])
+    labels = in_test(cohort, cohort.persons["label"].to_numpy())
+    perfect = replace(runs, runs=[replace(runs.runs[0], probability=0.1 + 0.8 * labels)])
+    assert said(analyse(perfect))["fairness"].startswith("AUROC is 1.00 in every group.")
 
 
 def test_a_group_is_named_only_if_it_is_served_worse(cohort, imputation_study):
-    assert said(imputation_study)["Who is served worst"].startswith("No group is clearly")
+    assert said(imputation_study)["fairness"].startswith("No group is clearly")
     women = in_test(cohort, cohort.persons["sex"].to_numpy() == "female")
     analyses = analyse(made_up.evaluated(cohort, [({}, 3 * women)]))
     auroc = {
         sex: roc_auc_score(rows.label, rows.probability)
         for sex, rows in analyses.predictions.to_pandas().groupby("sex")
     }
-    claim = "less well for the group “female” (sex), with AUROC {female:.2f} against {male:.2f}."
-    assert claim.format(**auroc) in said(analyses)["Who is served worst"]
+    claim = "worse for female persons (AUROC {female:.2f}, against {male:.2f} for others)"
+    assert claim.format(**auroc) in said(analyses)["fairness"]
 
 
 def test_a_trend_is_an_association(cohort, imputation_study):
-    assert "no clear trend" in said(imputation_study)["With missing data"]
+    assert "no clear trend" in said(imputation_study)["trends"]
     gaps = in_test(cohort, cohort.features.to_pandas().isna().sum(axis=1).to_numpy())
-    assert "is associated with a lower AUROC" in of(cohort, ({}, gaps - 1))["With missing data"]
+    assert "is associated with a lower AUROC" in of(cohort, ({}, gaps - 1))["trends"]
 
 
 def test_the_simulation_names_the_rate_the_mechanism_and_the_group(stress_study):
     found = said(stress_study)
-    answer = found["When data is lost"].split(". ")[0]
+    answer = found["simulation"].split(". ")[0]
     assert "lose 60%" in answer
     assert "(MAR)" in answer
     assert "MCAR" not in answer
-    assert "greater under MAR than under MCAR" in found["Which kind of loss"]
-    assert "AUROC falls for the group “Black”" in found["Unequal records"]
-    assert "“Black” changes by \N{MINUS SIGN}0.1" in found["Unequal records"]
+    assert "(MAR) does more harm than loss by chance (MCAR)" in found["simulation"]
+    assert re.search(r"AUROC falls by 0.1\d for Black persons", found["losers"])
     # That group lost more because it was given less, which is no vulnerability.
-    assert "none clearly suffers more" in found["Who loses most"]
-    assert "built on whole records does worse" in found["Shift"]
-    assert found["Tests that matter"].startswith("The model leans most on risk.")
+    assert "none clearly suffers more" in found["losers"]
+    assert "meets a loss of 60%, AUROC falls by" in found["shift"]
+    assert found["withheld"].startswith("The model clearly leans on “risk”.")
+
+
+def test_the_size_of_a_fall_is_that_of_the_predictions(stress_study):
+    runs = stress_study.private.metrics.to_pandas()
+    runs = runs.query("group_by == 'all' and metric == 'auroc' and repair == 'none'")
+    whole = runs.query("mechanism == 'none'").value.mean()
+    thinned = runs.query("mechanism == 'mar' and scenario == 'both' and rate == 0.6").value.mean()
+    assert f"AUROC falls by {whole - thinned:.3f} under" in said(stress_study)["simulation"]
+
+
+def test_a_gap_that_needs_more_replicates_is_named_beside_a_clear_one(stress_study):
+    effects = stress_study.shared.effects
+    open_gap = [
+        row | {"mechanism": "gap:sex", "group_by": "gap:sex", "verdict": "unclear"}
+        for row in effects.to_pylist()
+        if row["group_by"] == "gap:race"
+    ]
+    effects = pa.concat_tables([effects, pa.Table.from_pylist(open_gap, effects.schema)])
+    both = replace(stress_study, shared=replace(stress_study.shared, effects=effects))
+    assert re.search(
+        r"for Black persons. It also seems to fall by \S+ for male persons, but 3 repeats",
+        said(both)["losers"],
+    )
 
 
 def test_a_repair_that_does_not_help_is_said_not_to(stress_study):
-    sentences = said(stress_study)["Repair"]
-    assert "Training on degraded copies helps" in sentences
-    assert "Recalibration by missingness does not help" in sentences
+    sentences = said(stress_study)["repairs"]
+    assert "Training on thinned copies of the records helps" in sentences
+    assert "Adjusting risks for how much is missing does not help" in sentences
 
 
 def test_a_small_cohort_gets_a_reason_in_place_of_numbers():
-    assert "Too few" in of(made_up.cohort(60), ({}, 0))["Performance"]
+    assert "Too few" in of(made_up.cohort(60), ({}, 0))["performance"]
 
 
 def test_a_study_in_which_nothing_was_fitted_says_so(cohort):
     failed = Run(Key(cohort.name, "features", "boosting", "none", False), "failed", "No.")
-    assert (
-        "No model could be" in said(analyse(made_up.evaluated(cohort, [], [failed])))["Performance"]
-    )
+    assert "No model could be" in said(analyse(made_up.evaluated(cohort, [], [failed])))["runs"]
 
 
 def test_synthetic_records_are_announced_first(imputation_study, stress_study, tmp_path):

@@ -8,16 +8,29 @@ import pytest
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from ehrlake.experiment.analysis import analyse
 from ehrlake.report.compose import compose
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import release
-from ehrlake.report.figures import Curve, Dots, Edge, Flow, Lines, Mark, Network, Point, Stage
+from ehrlake.report.figures import (
+    Bin,
+    Curve,
+    Dots,
+    Edge,
+    Flow,
+    Heatmap,
+    Lines,
+    Mark,
+    Network,
+    Point,
+    Stage,
+    Tile,
+)
 from ehrlake.report.figures.drawing import render
 from ehrlake.report.figures.lettering import SIZE, fitted
+from ehrlake.report.sections import missingness
 from tests.report import made_up
+from tests.report.made_up import LONG
 
-LONG = [f"Native Hawaiian or Other Pacific Islander, born abroad, district {i}" for i in range(10)]
 UNBROKEN = "W" * 300
 PANELS = [*LONG[:5], UNBROKEN]
 
@@ -75,6 +88,14 @@ def faults(chart):
             same_scale=False,
         ),
         Lines((Curve((Point(0.5, 0.5),)),), "x", "y", "xy", diagonal=True),
+        Heatmap(
+            tuple(
+                Tile(row, column, 0.5, ">90%", heading)
+                for row, heading, column in product(PANELS, PANELS, [*LONG, UNBROKEN])
+            ),
+            row_label=UNBROKEN,
+            column_label=UNBROKEN,
+        ),
         Flow((Stage(UNBROKEN), Stage(f"a\n{LONG[0]}", f"b\n{UNBROKEN}")), (LONG[0], UNBROKEN)),
         Network(tuple(Edge(a, b, 0.5) for a, b in product([*LONG, UNBROKEN], ["x", UNBROKEN]))),
     ],
@@ -84,11 +105,8 @@ def test_extreme_labels_fit(chart):
     assert faults(chart) == []
 
 
-def test_every_figure_of_a_report_fits_with_ten_groups_and_two_hundred_features(stress_study):
-    features = [f"WhatWasYourLastLaboratoryValueForTheAnalyteNumber{i}" for i in range(200)]
-    cohort = made_up.cohort(races=["White", *LONG[1:]], features=features, groups=("race*sex",))
-    wide = analyse(made_up.evaluated(cohort, [({}, 0), ({"imputer": "mean"}, 1)]))
-    cohorts = [release(wide.shared, Rule(21)), release(stress_study.private, Rule(0))]
+def test_every_figure_of_a_report_fits(crowded_study, stress_study):
+    cohorts = [release(crowded_study.shared, Rule(21)), release(stress_study.private, Rule(0))]
     figures = list(compose(cohorts, private=False).figures())
     assert len(figures) > 30
     assert {figure.name: found for figure in figures if (found := faults(figure.chart))} == {}
@@ -96,6 +114,23 @@ def test_every_figure_of_a_report_fits_with_ten_groups_and_two_hundred_features(
 
 def test_shortened_names_keep_the_ends_that_tell_them_apart():
     assert len({fitted(name, 1.2, lines=2) for name in LONG}) == len(LONG)
+
+
+def test_a_heading_is_whole_above_a_single_narrow_column():
+    columns = [("Race", name) for name in LONG] + [("Age", str(age)) for age in range(6)]
+    columns.append(("Insurance", "unknown"))
+    chart = Heatmap(tuple(Tile(LONG[0], name, 0.5, "100%", heading) for heading, name in columns))
+    assert "Insurance" in set(ET.fromstring(render(chart)).itertext())
+    assert faults(chart) == []
+
+
+def test_a_hidden_bar_does_not_make_the_others_taller():
+    sizes = {0: 1000, 1: 13, 2: 387, 3: 600}
+    bars = [{"low": k, "high": k, "persons": persons, "n": 2000} for k, persons in sizes.items()]
+    lacking = {"feature": "a", "group_by": "all", "split": "all", "n": 2000, "missing": 1000}
+    results = made_up.released(missing_counts=bars, missingness=[lacking])
+    (histogram,) = (b for b in missingness(results) if getattr(b, "name", "") == "missing-counts")
+    assert histogram.chart.bins == (Bin(0, 0, 0.5), Bin(3, 3, 0.3))
 
 
 def test_a_dot_and_its_interval_lie_where_the_axis_says():

@@ -127,7 +127,7 @@ def test_the_page_is_one_file_in_which_text_stays_text(profile, tmp_path):
     assert "&lt;script&gt;alert(1)" in page
     assert "<script" not in page + "".join(images)
     assert not re.search(r"(src|href)=\"(?!data:|#)", page)
-    assert "25% of the group “female” and 100% of the group “male”" in page
+    assert "25% of female persons and 100% of male persons" in page
 
 
 @pytest.mark.slow

@@ -4,20 +4,11 @@ from itertools import pairwise
 import pyarrow as pa
 import pytest
 
-from ehrlake.experiment.analysis import SCHEMAS, Analysis
+from ehrlake.experiment.analysis import Analysis
 from ehrlake.report.disclosure import Rule, UnknownDataError
 from ehrlake.report.disclosure.release import release
 from ehrlake.study import Study
-
-KEY = {"model": "m", "imputer": "none", "oversampled": False, "mechanism": "none", "replicate": 0}
-
-
-def released(**rows):
-    tables = {
-        name: pa.Table.from_pylist([KEY | row for row in own], SCHEMAS[name])
-        for name, own in rows.items()
-    }
-    return release(Analysis("c", Study(), (), False, 0.5, **tables), Rule(21))
+from tests.report.made_up import released
 
 
 def column(results, table, name):

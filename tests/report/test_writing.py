@@ -59,6 +59,14 @@ def test_runs_that_gave_nothing_are_listed_with_seeds_and_versions(written):
         assert words in text
 
 
+def test_the_first_screen_answers_the_questions_in_plain_words(written):
+    page = (written / "report.html").read_text(encoding="utf-8")
+    first = re.search('<section id="findings">(.*?)</section>', page, re.DOTALL)[1]
+    for question in ("How much worse with missing data?", "For whom?", "What repairs it?"):
+        assert question in first
+    assert not re.search("_|log loss|imput|replicate|Monte Carlo", re.sub("<.*?>", "", first))
+
+
 def test_users_text_stays_text(tmp_path):
     cohort = made_up.cohort(1200, name="../<b>$x$", races=AWKWARD, features=list(AWKWARD))
     analyses = analyse(made_up.evaluated(cohort, [({"model": AWKWARD[0]}, 0)]))

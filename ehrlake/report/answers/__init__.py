@@ -1,29 +1,35 @@
-"""The sentences that open a report. None claims more than its interval or test supports."""
+"""The sentences that open a report. None claims more than its interval or test supports.
 
-from ehrlake.report.answers import observed, simulated, stressed
+An answer is in plain words; its evidence has the terms and the intervals.
+"""
+
+from ehrlake.report.answers import groups, harm, model, remedies
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.page import Finding
 
-_QUESTIONS = (
-    observed.revealing,
-    observed.not_fitted,
-    observed.accuracy,
-    observed.imputer,
-    observed.trend,
-    observed.served_worst,
-    simulated.removal,
-    simulated.mechanism,
-    simulated.gap,
-    simulated.vulnerable,
-    stressed.shift,
-    stressed.tests,
-    stressed.repair,
-    stressed.imputation_error,
-    observed.missing,
-    observed.oversampling,
-)
+_QUESTIONS = {
+    "Check first": (model.revealing, model.failed_runs),
+    "How good is the model?": (model.accuracy,),
+    "How much worse with missing data?": (
+        harm.removal,
+        harm.mechanism,
+        harm.shift,
+        harm.withheld,
+        harm.trend,
+    ),
+    "For whom?": (groups.served_worst, groups.gap, groups.vulnerable, groups.thin_records),
+    "What repairs it?": (
+        remedies.repair,
+        remedies.imputer,
+        remedies.imputation_error,
+        remedies.oversampling,
+    ),
+}
 
 
-def answers(results: Release) -> list[Finding]:
-    """The answer to each question that applies."""
-    return [finding for question in _QUESTIONS for finding in question(results)]
+def answers(results: Release) -> dict[str, list[Finding]]:
+    """The findings that the results allow, under each question."""
+    return {
+        question: [finding for answer in own for finding in answer(results)]
+        for question, own in _QUESTIONS.items()
+    }

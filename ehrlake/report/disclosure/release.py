@@ -17,6 +17,7 @@ from ehrlake.report.disclosure.policies import POLICIES
 from ehrlake.report.disclosure.rule import Rule
 from ehrlake.report.disclosure.support import support_of
 from ehrlake.report.disclosure.treatments import Review, UnknownDataError, protect
+from ehrlake.report.rows import Row
 from ehrlake.study import Study
 
 
@@ -32,12 +33,12 @@ class Release:
     tables: dict[str, pa.Table]
     _masks: dict[tuple[Any, ...], Mask] = field(default_factory=dict, repr=False, compare=False)
 
-    def rows(self, table: str, **equal: Any) -> list[dict[str, Any]]:
+    def rows(self, table: str, **equal: Any) -> list[Row]:
         """The rows that have these values; a list stands for any of its values."""
-        rows: list[dict[str, Any]] = self._where(table, equal).to_pylist()
+        rows: list[Row] = self._where(table, equal).to_pylist()
         return rows
 
-    def row(self, table: str, **equal: Any) -> dict[str, Any] | None:
+    def row(self, table: str, **equal: Any) -> Row | None:
         return next(iter(self.rows(table, **equal)), None)
 
     def values(self, table: str, column: str, **equal: Any) -> list[Any]:

@@ -63,6 +63,8 @@ class Lines:
     same_scale: bool = True
     columns: int = 3
     whole_x: bool = False
+    least_span: float = 0.0
+    """Of the vertical axis."""
 
 
 class Tile(NamedTuple):
@@ -77,21 +79,21 @@ class Tile(NamedTuple):
 
 @dataclass(frozen=True)
 class Heatmap:
-    """Tiles shaded from `low` (pale) to `high` (dark). A tile's heading gathers columns."""
+    """Tiles shaded by their values. A tile's heading gathers columns."""
 
     tiles: tuple[Tile, ...]
-    low: float = 0.0
-    high: float = 1.0
+    palest: float = 0.0
+    darkest: float = 1.0
     row_label: str = ""
     column_label: str = ""
 
 
 class Bin(NamedTuple):
-    """The persons with a whole number from `low` to `high`, both included."""
+    """The share of persons with a whole number from `low` to `high`, both included."""
 
     low: int
     high: int
-    persons: int
+    share: float
 
 
 @dataclass(frozen=True)

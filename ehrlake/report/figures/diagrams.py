@@ -40,8 +40,7 @@ def draw_flow(chart: Flow) -> bytes:
                 box = _box(
                     sheet, stage.left_out, WIDTH - MARGIN - _BOX_WIDTH / 2, start, muted=True
                 )
-                level = box.top + box.height / 2
-                _arrow(sheet, [(spine, level), (box.left - 0.04, level)], RIGHT)
+                _arrow(sheet, [(spine, box.middle), (box.left - 0.04, box.middle)], RIGHT)
                 top = box.bottom
             _arrow(sheet, [(spine, start), (spine, top - 0.04)], DOWN)
         top = _box(sheet, stage.text, spine, top).bottom

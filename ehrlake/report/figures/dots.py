@@ -31,8 +31,7 @@ def draw(chart: Dots) -> bytes:
     series = distinct(mark.series for mark in chart.marks)
     panels = distinct(mark.panel for mark in chart.marks)
     room = _LABEL_ROOM if len(panels) < 4 else _LABEL_ROOM * 0.7
-    labels = {mark.row: "" for mark in chart.marks}
-    labels = {row: lettering.fitted(row, room) for row in labels}
+    labels = {mark.row: lettering.fitted(mark.row, room, lines=4) for mark in chart.marks}
     headings = [min(lettering.width(mark.heading, bold=True), 1.3) for mark in chart.marks]
     left = MARGIN + max(0.6, *headings, *map(lettering.width, labels.values())) + 0.2
     fit = int((WIDTH - left) / (_NARROWEST_PANEL + _GAP))
@@ -81,21 +80,23 @@ def _rows(
 def _panel(sheet: Sheet, chart: Dots, panel: str, box: Box, rows: Rows, series: list[str]) -> None:
     marks = [mark for mark in chart.marks if mark.panel == panel]
     drawn = [mark for mark in marks if mark.value is not None]
-    filled = {(mark.heading, mark.row) for mark in drawn}
-    for row, reason in {(m.heading, m.row): m.absent for m in marks if m.absent}.items():
-        if row not in filled:
-            sheet.text(box.centre, rows[row], reason, colour=MUTED, size=7)
-    if not drawn:
-        return
-    spanned = [v for m in (chart.marks if chart.same_scale else drawn) for v in m[1:4]]
-    x = scale([*spanned, chart.reference], box.width, percent=chart.percent, from_zero=chart.bars)
+    spanned = chart.marks if chart.same_scale else drawn
+    values = [value for mark in spanned for value in (mark.value, mark.low, mark.high)]
+    x = scale([*values, chart.reference], box.width, percent=chart.percent, from_zero=chart.bars)
     sheet.across(box, x)
 
     def at(value: float) -> float:
         return box.left + x.share(value) * box.width
 
+    free = box.centre
     if chart.reference is not None:
-        sheet.lines([[(at(chart.reference), y) for y in (box.top, box.bottom)]], thick=0.8)
+        line = at(chart.reference)
+        sheet.lines([[(line, box.top), (line, box.bottom)]], thick=0.8)
+        free = (line + (box.right if line < box.centre else box.left)) / 2
+    filled = {(mark.heading, mark.row) for mark in drawn}
+    for row, reason in {(m.heading, m.row): m.absent for m in marks if m.absent}.items():
+        if row not in filled:
+            sheet.text(free, rows[row], reason, colour=MUTED, size=7)
     for mark in marks:
         if mark.value is None:
             continue

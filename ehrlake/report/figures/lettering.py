@@ -35,6 +35,11 @@ def width(text: str, bold: bool = False) -> float:
     return max(sum(_advance(character, bold) for character in line) for line in text.split("\n"))
 
 
+def unbroken(text: str, bold: bool = False) -> float:
+    """The least room in which the text wraps between words only."""
+    return max((width(word, bold) for word in text.split()), default=0.0)
+
+
 def height(text: str) -> float:
     return (text.count("\n") + 1) * LINE if text else 0.0
 
@@ -45,11 +50,18 @@ def fitted(text: str, room: float, lines: int = 3, bold: bool = False) -> str:
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     keep = min(len(text), _LONGEST)
     while True:
-        short = text if keep == len(text) else f"{text[: keep * 2 // 3]}…{text[-(keep // 3) :]}"
-        wrapped = _wrapped(short, room, bold)
+        wrapped = _wrapped(_shortened(text, keep), room, bold)
         if len(wrapped) <= lines or keep <= 4:
             return "\n".join(wrapped)
         keep = max(keep * 19 // 20, 4)
+
+
+def _shortened(text: str, keep: int) -> str:
+    """At most so many characters from the two ends, in whole words where there are several."""
+    if keep >= len(text):
+        return text
+    head, tail = text[: keep * 2 // 3], text[-(keep // 3) :]
+    return f"{head.rsplit(' ', 1)[0]}…{tail.split(' ', 1)[-1]}"
 
 
 def _wrapped(text: str, room: float, bold: bool) -> list[str]:

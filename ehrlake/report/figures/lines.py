@@ -53,8 +53,7 @@ def draw(chart: Lines) -> bytes:
 
 def _axis_labels(sheet: Sheet, frame: Box, x_label: str, y_label: str) -> float:
     upright = lettering.fitted(y_label, frame.height, lines=2)
-    middle = frame.top + frame.height / 2
-    sheet.text(frame.left - _TICK_ROOM - LINE, middle, upright, upright=True)
+    sheet.text(frame.left - _TICK_ROOM - LINE, frame.middle, upright, upright=True)
     label = lettering.fitted(x_label, frame.width)
     return sheet.below(frame.centre, frame.bottom, label)
 
@@ -65,11 +64,12 @@ def _panel(
     curves = [curve for curve in chart.curves if curve.panel == panel]
     xs: list[float | None] = [point.x for curve in chart.curves for point in curve.points]
     spanned = chart.curves if chart.same_scale else curves
-    ys = [y for curve in spanned for point in curve.points for y in point[1:4]]
+    points = [point for curve in spanned for point in curve.points]
+    ys = [y for point in points for y in (point.y, point.low, point.high)]
     if chart.diagonal:
         xs = ys = [0.0, *xs, *ys]
     x = scale(xs, box.width, percent="x" in chart.percent, whole=chart.whole_x)
-    y = scale(ys, box.height * 1.5, percent="y" in chart.percent)
+    y = scale(ys, box.height * 1.5, percent="y" in chart.percent, least_span=chart.least_span)
     sheet.across(box, x)
     sheet.upward(box, y, labelled)
     if chart.diagonal:
@@ -110,9 +110,8 @@ def draw_histogram(chart: Histogram) -> bytes:
     sheet = Sheet()
     left = MARGIN + 2 * LINE + _TICK_ROOM
     box = Box(left, MARGIN + LINE, WIDTH - left - _RIGHT, 1.5)
-    total = sum(each.persons for each in chart.bins)
-    heights = [each.persons / total / (each.high - each.low + 1) for each in chart.bins]
-    x = scale([end for each in chart.bins for end in each[:2]], box.width, whole=True)
+    heights = [each.share / (each.high - each.low + 1) for each in chart.bins]
+    x = scale([end for each in chart.bins for end in (each.low, each.high)], box.width, whole=True)
     y = scale(heights, box.height * 2, percent=True, from_zero=True)
     sheet.across(box, x)
     sheet.upward(box, y)

@@ -9,6 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from ehrlake.report.figures import lettering
 
 _OVERHANG = 0.1
+_LEAST_SPAN = 0.004
+"""Keeps differences in the fourth decimal from filling a panel."""
 
 
 class Scale(NamedTuple):
@@ -29,12 +31,13 @@ def scale(
     percent: bool = False,
     whole: bool = False,
     from_zero: bool = False,
+    least_span: float = 0.0,
 ) -> Scale:
     """A scale that covers the values, with as many ticks as fit in the room."""
     known = [value for value in values if value is not None] or [0.0, 1.0]
     low, high = min(*known, 0.0 if from_zero else known[0]), max(known)
-    # A floor on the span keeps differences in the fourth decimal from filling a panel.
-    pad = max(0.07 * (high - low), (0.004 - (high - low)) / 2, 0.5 if whole else 0.0)
+    lacking = max(least_span, _LEAST_SPAN) - (high - low)
+    pad = max(0.07 * (high - low), lacking / 2, 0.5 if whole else 0.0)
     low, high = low if from_zero and low == 0 else low - pad, high + pad
     while len(ticks := _ticks(low, high, room, percent, whole)) < 2:
         grown = 0.05 * (high - low)

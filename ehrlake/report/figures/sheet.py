@@ -64,6 +64,10 @@ class Box(NamedTuple):
     def centre(self) -> float:
         return self.left + self.width / 2
 
+    @property
+    def middle(self) -> float:
+        return self.top + self.height / 2
+
 
 class Look(NamedTuple):
     colour: str

@@ -58,7 +58,7 @@ def _merged_names(column: str, rows: pa.Table, rule: Rule) -> dict[str, str]:
         if is_age and len(members) > 1:
             name = _ages(members, youngest=run == 0)
         else:
-            name = listed(named[:2] + ["smaller groups"] * (named[:2] != members))
+            name = listed(members if named[:2] == members else [*named[:2], "smaller groups"])
         names.update(dict.fromkeys(members, name))
     return {group: names[group] for group in in_order}
 
@@ -80,4 +80,5 @@ def _ages(bands: list[str], *, youngest: bool) -> str:
     """Neighbouring age bands as one, which does not tell how young its youngest person is."""
     known = [band for band in bands if band != UNKNOWN]
     first = AGE_BANDS[0] if youngest else known[0]
-    return age_span(first, known[-1]) + f" or {UNKNOWN}" * (UNKNOWN in bands)
+    ages = age_span(first, known[-1])
+    return f"{ages} and {UNKNOWN}" if UNKNOWN in bands else ages

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Mask
 from ehrlake.cohort.profile import Profile
-from ehrlake.report.cells import Row
 from ehrlake.report.disclosure import (
     LABEL,
     PRIVATE,
@@ -25,6 +24,7 @@ from ehrlake.report.disclosure import (
 from ehrlake.report.disclosure.policies import POLICIES
 from ehrlake.report.disclosure.treatments import Review
 from ehrlake.report.profile.groups import merge_groups
+from ehrlake.report.rows import Row
 from ehrlake.sources.layouts.omop import VOCABULARY_TABLES
 
 _REFERENCE_TABLES = (*VOCABULARY_TABLES, "cdm_source", "source_to_concept_map", "zip3_ses_map")

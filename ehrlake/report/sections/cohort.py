@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 
+from ehrlake.experiment.analysis.tables import ALL
 from ehrlake.report import cells, names, wording
-from ehrlake.report.cells import Row, cell
+from ehrlake.report.cells import cell
 from ehrlake.report.disclosure.policies import READING_KINDS
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.figures import Flow, Stage
 from ehrlake.report.page import Block, Figure, Table
+from ehrlake.report.rows import Row
 
-SPLITS = {"train": "Training", "test": "Test"}
-_share = partial(cells.percent, decimals=1)
+_SPLITS = ["train", "test"]
+_UNITS = {"tokens": "Coded events", "events": "Events"}
 _tenths = partial(cells.number, decimals=1)
 
 
@@ -28,9 +30,9 @@ def flow(results: Release) -> Iterator[Block]:
         for row in steps
     )
     ends = tuple(
-        f"{SPLITS[row['split']]}\n{_persons(row, 'n')}\n{_persons(row, 'positives', 'cases')}"
-        for row in results.rows("baseline", group_by="all", split=list(SPLITS))
-        if wording.scored(results) == "test persons"
+        f"{names.SPLITS[row['split']]}\n{_persons(row, 'n')}\n{_persons(row, 'positives', 'cases')}"
+        for row in results.rows("baseline", group_by=ALL, split=_SPLITS)
+        if wording.has_test_set(results)
     )
     caption = "Each box counts those who remain. A case is a person with the outcome."
     yield Figure("cohort-flow", "Cohort flow", Flow(stages, ends), caption)
@@ -42,7 +44,12 @@ def flow(results: Release) -> Iterator[Block]:
         source="attrition",
     )
     yield from _exclusions(results)
-    yield Table(
+    yield _matches(results)
+    yield _readings(results)
+
+
+def _matches(results: Release) -> Table:
+    return Table(
         "What each concept set matched",
         ["Concept set", "Role", "Codes", "Events", "Persons"],
         [
@@ -57,7 +64,10 @@ def flow(results: Release) -> Iterator[Block]:
         folded=True,
         source="matches",
     )
-    yield Table(
+
+
+def _readings(results: Release) -> Table:
+    return Table(
         "Readings that needed care",
         ["Measurement", "Readings", "Unit assumed", "Censored", "Unit unknown", "Implausible"],
         [
@@ -83,10 +93,10 @@ def _exclusions(results: Release) -> Iterator[Block]:
             ["By", "Group", "Stayed", "Left out", "Share left out"],
             [
                 [
-                    *_group(row),
+                    *names.group_cells(row),
                     cell(row, "stayed"),
                     cell(row, "excluded"),
-                    cell(row, "share", _share),
+                    cell(row, "share", cells.share),
                 ]
                 for row in rows
             ],
@@ -97,26 +107,24 @@ def _exclusions(results: Release) -> Iterator[Block]:
         )
 
 
-def _group(row: Row) -> list[str]:
-    return [names.heading(row), names.group(row)]
-
-
 def baseline(results: Release) -> Iterator[Block]:
-    rows = [(_group(row), row) for row in results.rows("baseline", split="all")]
-    if wording.scored(results) == "test persons":
-        splits = results.rows("baseline", group_by="all", split=list(SPLITS))
-        rows[1:1] = [(["Split", SPLITS[row["split"]]], row) for row in splits]
-    ages = any(row["age_mean"] is not None for _, row in rows)
+    rows = [(names.group_cells(row), row) for row in results.rows("baseline", split=ALL)]
+    if wording.has_test_set(results):
+        splits = results.rows("baseline", group_by=ALL, split=_SPLITS)
+        rows[1:1] = [(["Split", names.SPLITS[row["split"]]], row) for row in splits]
+    ages = {"age_mean": "Mean age", "age_sd": "SD of age"}
+    if all(row["age_mean"] is None for _, row in rows):
+        ages = {}
     yield Table(
         "Baseline characteristics",
-        ["By", "Group", "Persons", "Cases", "Prevalence", *["Mean age", "SD of age"] * ages],
+        ["By", "Group", "Persons", "Cases", "Prevalence", *ages.values()],
         [
             [
                 *label,
                 cell(row, "n"),
                 cell(row, "positives"),
-                cell(row, "prevalence", _share),
-                *[cell(row, "age_mean", _tenths), cell(row, "age_sd", _tenths)] * ages,
+                cell(row, "prevalence", cells.share),
+                *(cell(row, column, _tenths) for column in ages),
             ]
             for label, row in rows
         ],
@@ -124,20 +132,28 @@ def baseline(results: Release) -> Iterator[Block]:
         labels=2,
         source="baseline",
     )
+    yield from _sequence_lengths(results)
+    yield _revealing(results)
+
+
+def _sequence_lengths(results: Release) -> Iterator[Block]:
     if lengths := results.rows("sequence_lengths"):
         yield Table(
-            f"{names.capital(lengths[0]['unit'])} per person, before any removal",
+            f"{_UNITS[lengths[0]['unit']]} per person, before any removal",
             ["By", "Group", "Persons", "Mean", "Median", "SD"],
             [
-                [*_group(row), cell(row, "n")]
+                [*names.group_cells(row), cell(row, "n")]
                 + [cell(row, column, _tenths) for column in ("mean", "median", "sd")]
                 for row in lengths
             ],
             labels=2,
             source="sequence_lengths",
         )
-    yield Table(
-        "Columns that may give the label away",
+
+
+def _revealing(results: Release) -> Table:
+    return Table(
+        "Columns that may give the outcome away",
         ["Column", "Reveals it by", "Strength"],
         [
             [

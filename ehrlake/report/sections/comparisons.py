@@ -6,9 +6,10 @@ from ehrlake.report import cells, fits, names, wording
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.figures import Dots
 from ehrlake.report.fits import Fit
-from ehrlake.report.page import Block, Figure, Table, Text
-from ehrlake.report.sections.marks import first_rows, gathered, mark
-from ehrlake.report.sections.performance import metric_title
+from ehrlake.report.names import metric_title
+from ehrlake.report.page import Block, Table, Text
+from ehrlake.report.rows import gathered
+from ehrlake.report.sections.marks import dots_figure, mark
 
 
 def comparisons(results: Release) -> Iterator[Block]:
@@ -39,18 +40,19 @@ def _imputers(results: Release) -> Iterator[Block]:
             'set statistics = ["mean"] in the study.'
         )
     labelled = [
-        (model + ", oversampled" * oversampled, row)
+        (f"{model}, oversampled" if oversampled else model, row)
         for (model, oversampled), rows in ranked.items()
         for row in rows
     ]
-    marks, cut = first_rows(
-        mark(row, row["imputer"], "difference", heading=heading) for heading, row in labelled
+    marks = tuple(
+        mark(row, fits.imputer_label(row["imputer"]), "difference", heading=heading)
+        for heading, row in labelled
     )
-    yield Figure(
+    yield dots_figure(
         "imputers",
         "Imputers, ranked by log loss",
         Dots(marks, "Log loss above that of the best imputer (right is worse)", reference=0),
-        f"Paired on the same persons. The 95% intervals hold for all pairs at once.{cut}",
+        "Paired on the same persons. The 95% intervals hold for all pairs at once.",
     )
     yield Table(
         "Imputers, ranked by log loss",
@@ -58,7 +60,7 @@ def _imputers(results: Release) -> Iterator[Block]:
         [
             [
                 heading,
-                row["imputer"],
+                fits.imputer_label(row["imputer"]),
                 cells.cell(row, "log_loss", lambda value: cells.number(value, 4)),
                 wording.change(results, row),
                 wording.verdict(row),
@@ -93,7 +95,7 @@ def _paired(results: Release, varies: str, title: str, metrics: list[str]) -> Ta
     lines = []
     for own in gathered(rows, "model", "imputer", "oversampled", "against").values():
         found = {r["metric"]: wording.change(results, r) for r in own}
-        against = f" minus {own[0]['against']}" * (varies == "model")
+        against = f" minus {own[0]['against']}" if varies == "model" else ""
         differences = [found.get(metric, cells.UNDEFINED) for metric in metrics]
         lines.append([labels[Fit.of(own[0])] + against, *differences])
     caption = "Paired differences on the same persons, with 95% intervals."

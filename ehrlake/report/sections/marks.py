@@ -1,15 +1,17 @@
 """From rows of protected tables to the marks and points of charts."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from math import isfinite
-from typing import Any
 
 from ehrlake.report import cells, names
-from ehrlake.report.cells import Row
-from ehrlake.report.figures import Mark, Point
+from ehrlake.report.figures import Dots, Mark, Point
+from ehrlake.report.page import Figure
+from ehrlake.report.rows import Row
 
 MOST_ROWS = 36
 """More rows than this would not fit a printed page."""
+INTERVALS = "Lines are 95% intervals."
+BANDS = "Bands are two Monte Carlo standard errors either side of the mean."
 
 
 def plotted(value: float | None) -> float | None:
@@ -36,19 +38,11 @@ def monte_carlo_point(x: float, row: Row, column: str = "mean", error: str = "mc
     return Point(x, mean, plotted(mean - reach), plotted(mean + reach))
 
 
-def gathered(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
-    """Rows by their value of one column, or their values of several, in order."""
-    found: dict[Any, list[Row]] = {}
-    for row in rows:
-        key = tuple(row[column] for column in columns)
-        found.setdefault(key if len(key) > 1 else key[0], []).append(row)
-    return found
-
-
-def first_rows(marks: Iterable[Mark]) -> tuple[tuple[Mark, ...], str]:
-    """The marks of as many rows as fit, and a sentence for the caption if some do not."""
-    every = tuple(marks)
-    rows = list(dict.fromkeys((each.heading, each.row) for each in every))
-    kept = set(rows[:MOST_ROWS])
-    said = f" The first {MOST_ROWS} of {len(rows)} rows are drawn; the table has them all."
-    return tuple(m for m in every if (m.heading, m.row) in kept), said * (len(rows) > MOST_ROWS)
+def dots_figure(name: str, title: str, chart: Dots, caption: str) -> Figure:
+    """A figure of as many rows as fit."""
+    rows = list(dict.fromkeys((each.heading, each.row) for each in chart.marks))
+    if len(rows) > MOST_ROWS:
+        kept = set(rows[:MOST_ROWS])
+        chart = replace(chart, marks=tuple(m for m in chart.marks if (m.heading, m.row) in kept))
+        caption += f" The first {MOST_ROWS} of {len(rows)} rows are drawn; the CSV file has all."
+    return Figure(name, title, chart, caption)

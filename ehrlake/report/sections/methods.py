@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from ehrlake import __version__
-from ehrlake.report import fits, names, wording
+from ehrlake.experiment.analysis import simplest_first
+from ehrlake.experiment.analysis.tables import ALL, N_MISSING
+from ehrlake.report import cells, fits, names, wording
 from ehrlake.report.cells import listed, percent
 from ehrlake.report.disclosure.release import Release
+from ehrlake.report.names import spaced
 from ehrlake.report.page import Block, Text
-from ehrlake.study.definition import CohortSettings, Threshold
+from ehrlake.study.definition import CohortSettings, Index, Threshold
 
 _INDEX = {
     "first_visit": "the start of the first visit",
@@ -36,11 +39,38 @@ def methods(results: Release) -> Iterator[Block]:
 def _span(span: timedelta) -> str:
     hours = abs(span) / timedelta(hours=1)
     amount, unit = (hours, "hour") if hours < 72 else (hours / 24, "day")
-    return f"{amount:,g} {unit}{'s' * (amount != 1)}"
+    return f"1 {unit}" if amount == 1 else f"{amount:,g} {unit}s"
 
 
-def _words(name: str) -> str:
-    return name.replace("_", " ")
+def _index_time(index: Index) -> str:
+    if index.rule in _INDEX:
+        start = _INDEX[index.rule]
+    elif index.concept:
+        start = f"the first record of {spaced(index.concept)}"
+    else:
+        start = f"{index.date:%Y-%m-%d}"
+    if not index.offset:
+        return start
+    return f"{_span(index.offset)} {'after' if index.offset > timedelta() else 'before'} {start}"
+
+
+def _outcome(outcome: str | Threshold, horizon: timedelta | str | None) -> str:
+    if isinstance(outcome, Threshold):
+        bounds = {"above": outcome.above, "below": outcome.below}
+        beyond = " or ".join(f"{side} {at:g}" for side, at in bounds.items() if at is not None)
+        outcome = f"a reading of {outcome.measurement} {beyond}"
+    if isinstance(horizon, timedelta):
+        return f"{spaced(outcome)} within {_span(horizon)}"
+    return f"{spaced(outcome)} by the end of the visit" if horizon else spaced(outcome)
+
+
+def _criteria(cohort: CohortSettings) -> Iterator[str]:
+    if cohort.min_age:
+        yield f"an age of at least {cohort.min_age}"
+    if cohort.max_age is not None:
+        yield f"an age of at most {cohort.max_age}"
+    yield from (f"a history of {spaced(name)}" for name in cohort.require)
+    yield from (f"no history of {spaced(name)}" for name in cohort.exclude)
 
 
 def _design(cohort: CohortSettings) -> Iterator[str]:
@@ -48,42 +78,23 @@ def _design(cohort: CohortSettings) -> Iterator[str]:
         yield "Persons, index times and labels were defined by a SQL query."
     if cohort.index is None or cohort.outcome is None:
         return
-    index, outcome = cohort.index, cohort.outcome
-    start = _INDEX.get(index.rule) or (
-        f"the first record of {_words(index.concept)}"
-        if index.concept
-        else f"{index.date:%Y-%m-%d}"
-    )
-    if index.offset:
-        start = (
-            f"{_span(index.offset)} {'after' if index.offset > timedelta() else 'before'} {start}"
-        )
-    if isinstance(outcome, Threshold):
-        bounds = {"above": outcome.above, "below": outcome.below}
-        beyond = " or ".join(f"{side} {at:g}" for side, at in bounds.items() if at is not None)
-        outcome = f"a reading of {outcome.measurement} {beyond}"
-    within = " by the end of the visit" * (cohort.horizon == "visit_end")
-    if isinstance(cohort.horizon, timedelta):
-        within = f" within {_span(cohort.horizon)}"
-    yield f"The index time was {start}. The outcome was {_words(outcome)}{within}."
-    criteria = [f"an age of at least {cohort.min_age}"] * bool(cohort.min_age)
-    criteria += [f"an age of at most {cohort.max_age}"] * (cohort.max_age is not None)
-    criteria += [f"a history of {_words(name)}" for name in cohort.require]
-    criteria += [f"no history of {_words(name)}" for name in cohort.exclude]
-    if criteria:
-        yield f"Eligibility required {listed(criteria, most=len(criteria))}."
+    yield f"The index time was {_index_time(cohort.index)}."
+    yield f"The outcome was {_outcome(cohort.outcome, cohort.horizon)}."
+    if criteria := list(_criteria(cohort)):
+        yield f"Eligibility required {listed(criteria)}."
     yield "Predictors came only from events before the index time."
 
 
 def _cohort(results: Release) -> Iterator[str]:
-    study, everyone = results.study, results.row("baseline", group_by="all", split="all")
+    study, everyone = results.study, results.row("baseline", group_by=ALL, split=ALL)
     if everyone and everyone["n"]:
-        share = everyone["prevalence"]
-        # From rounded counts, a decimal would be false precision.
-        part = "about " + percent(share or 0) if results.rule.active else percent(share or 0, 1)
-        cases = f", of whom {part} had the outcome" * (share is not None)
+        cases = ""
+        if (share := everyone["prevalence"]) is not None:
+            # From rounded counts, a decimal would be false precision.
+            part = f"about {percent(share)}" if results.rule.active else cells.share(share)
+            cases = f", of whom {part} had the outcome"
         kind = "synthetic persons" if results.synthetic else "persons"
-        yield f"We studied {wording.about(results, everyone['n'])} {kind}{cases}."
+        yield f"We studied {wording.about(results.rule, everyone['n'])} {kind}{cases}."
     yield from _design(study.cohort)
     if wording.is_audit(results):
         yield "Existing predictions were evaluated for everyone, and no model was fitted."
@@ -94,7 +105,7 @@ def _cohort(results: Release) -> Iterator[str]:
     elif study.cohort.sql:
         yield "Performance was measured on persons held out from training."
     else:
-        share = wording.rate(study.cohort.test_share)
+        share = cells.rate(study.cohort.test_share)
         yield f"A random {share} of persons, stratified by outcome, were held out for testing."
 
 
@@ -105,9 +116,11 @@ def _models(results: Release) -> Iterator[str]:
     models = listed([names.model(name) for name in dict.fromkeys(fit.model for fit in every)])
     if settings.representation == "features":
         features = len(results.values("missingness", "feature"))
-        imputers = [names.imputer(name) for name in dict.fromkeys(fit.imputer for fit in every)]
-        inputs = f" on {features} features" * bool(features)
-        yield f"We evaluated {models}{inputs}, with {listed(imputers, len(imputers))}."
+        imputers = [
+            names.imputer(name).term for name in dict.fromkeys(fit.imputer for fit in every)
+        ]
+        inputs = f" on {features} features" if features else ""
+        yield f"We evaluated {models}{inputs}, with {listed(imputers)}."
     else:
         sequences = results.study.sequences
         method = {
@@ -119,10 +132,10 @@ def _models(results: Release) -> Iterator[str]:
             f"with a window of {sequences.window}, and averaged for each person with weights that "
             f"favour recent events (decay {sequences.decay:g}). On these we evaluated {models}."
         )
-    if settings.imputations > 1:
+    if settings.imputations > 1 and any(fit.imputer == "ridge" for fit in every):
         yield f"Chained ridge averaged predictions over {settings.imputations} imputations."
-    if sampling := {fit.oversampled for fit in every} - {False}:
-        both = "without and " * (len({fit.oversampled for fit in every}) > len(sampling))
+    if any(fit.oversampled for fit in every):
+        both = "" if all(fit.oversampled for fit in every) else "without and "
         yield f"Training was {both}with random oversampling of the rarer class."
     yield "No model that was fitted in this analysis was trained on a person whom it scored."
     if len(every) > 1:
@@ -132,10 +145,16 @@ def _models(results: Release) -> Iterator[str]:
         )
 
 
+def _division(name: str) -> str:
+    if name == N_MISSING:
+        return "quintile of missing features"
+    return f"the intersection of {names.column(name)}" if "*" in name else names.column(name)
+
+
 def _statistics(results: Release) -> Iterator[str]:
     settings = results.study.evaluate
-    columns = [names.division(c) for c in results.values("groups", "group_by") if c != "all"]
-    groups = f" and by {listed(columns, len(columns))}" * bool(columns)
+    columns = [_division(c) for c in results.values("groups", "group_by") if c != ALL]
+    groups = f" and by {listed(columns)}" if columns else ""
     yield (
         "We measured discrimination, log loss, calibration, and classification with the threshold "
         f"at {wording.threshold(results)}, overall{groups}."
@@ -165,26 +184,26 @@ def _statistics(results: Release) -> Iterator[str]:
 
 def _gap(results: Release, mechanism: str) -> str:
     lacking, rich = wording.gap_sides(results, mechanism)
-    return f"from {lacking}, while {rich} lost {wording.rate(results.study.simulate.rich_rate)}"
+    return f"from {lacking}, while {rich} lost {cells.rate(results.study.simulate.rich_rate)}"
 
 
 def _simulation(results: Release) -> Iterator[str]:
     settings = results.study.simulate
     if removals := results.rows("removals"):
-        run = names.in_order(results.values("removals", "mechanism"))
+        run = simplest_first(results.values("removals", "mechanism"))
         kinds = "; ".join(_REMOVALS.get(name) or _gap(results, name) for name in run)
-        rates = [wording.rate(rate) for rate in sorted({row["rate"] for row in removals}) if rate]
+        rates = [cells.rate(rate) for rate in sorted({row["rate"] for row in removals}) if rate]
         scenarios = [s for s in results.values("effects", "scenario") if s != "none"]
         yield f"We removed {wording.removed_things(results)} in these ways: {kinds}."
         yield (
-            f"The share removed among the selected persons was {listed(rates, len(rates))}, from "
+            f"The share removed among the selected persons was {listed(rates)}, from "
             f"{', or from '.join(names.scenario(s) for s in scenarios) or 'test records'}. "
             f"Each condition had {settings.replicates} Monte Carlo replicates. Changes are paired "
             "within replicates, and their 95% sampling intervals came from influence functions."
         )
         fate = "kept in the test set" if settings.emptied == "keep" else "dropped"
         yield f"Persons left with an empty record were {fate}."
-    if repairs := [names.repair(name) for name in results.values("repairs", "repair")]:
+    if repairs := [names.repair(name).term for name in results.values("repairs", "repair")]:
         yield (
             f"We compared {listed(repairs)} ({settings.copies} degraded copies of each training "
             "person, and at least one for each rate) with no repair on the same persons."

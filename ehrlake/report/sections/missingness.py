@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from functools import partial
 from string import ascii_uppercase
 
-from ehrlake.report import cells, names
-from ehrlake.report.cells import Row, cell
+from ehrlake.experiment.analysis.tables import ALL
+from ehrlake.report import cells, names, wording
+from ehrlake.report.cells import cell
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.figures import Bin, Dots, Heatmap, Histogram, Tile
-from ehrlake.report.page import Block, Figure, Table
-from ehrlake.report.sections.marks import MOST_ROWS, first_rows, gathered, group_mark, plotted
+from ehrlake.report.page import Block, Figure, Table, Text
+from ehrlake.report.rows import Row, gathered
+from ehrlake.report.sections.marks import MOST_ROWS, dots_figure, group_mark, plotted
 
-_MOST_GROUPS = 24
+_MOST_GROUPS = 36
 _MOST_PATTERNS = 12
 _MOST_PATTERN_FEATURES = 24
 _BOUNDS = {"<10%": 0.0, ">90%": 1.0}
-_share = partial(cells.percent, decimals=1)
 
 
 def _incomplete_features(results: Release) -> list[str]:
     """The features that anyone lacks, the most often missing first."""
-    rows = results.rows("missingness", group_by="all", split="all")
+    rows = results.rows("missingness", group_by=ALL, split=ALL)
     rows.sort(key=lambda row: -(_shade(row) or 0))
     return [row["feature"] for row in rows if row["missing"] != 0]
 
@@ -32,55 +33,61 @@ def _shade(row: Row) -> float | None:
 def missingness(results: Release) -> Iterator[Block]:
     if not (features := _incomplete_features(results)):
         return
+    if not wording.uses_features(results):
+        yield Text(
+            "The model reads coded events, not these features. They show how complete the "
+            "records are."
+        )
     yield _by_group(results, features)
-    by_feature = gathered(results.rows("missingness", group_by="all"), "feature")
+    by_feature = gathered(results.rows("missingness", group_by=ALL), "feature")
     splits = results.values("missingness", "split")
     yield Table(
         "Share of persons who lack each feature",
-        ["Feature", *({"all": "Everyone", "train": "Training", "test": "Test"}[s] for s in splits)],
+        ["Feature", *(names.SPLITS[split] for split in splits)],
         [
-            [feature, *(row["share_bound"] or cell(row, "share", _share) for row in rows)]
+            [feature, *(row["share_bound"] or cell(row, "share", cells.share) for row in rows)]
             for feature, rows in by_feature.items()
         ],
         folded=len(by_feature) > 15,
         source="missingness",
     )
     yield from _patterns(results, features)
-    bins = [Bin(row["low"], row["high"], row["persons"]) for row in results.rows("missing_counts")]
-    if len(shown := tuple(each for each in bins if each.persons is not None)) > 1:
-        chart = Histogram(shown, "Number of missing features")
-        caption = "A wide bar spreads its persons evenly over the numbers that it covers."
-        yield Figure("missing-counts", "How many features a person lacks", chart, caption)
+    yield from _histogram(results)
     yield from _model(results)
     yield _complete_cases(results)
 
 
+def _histogram(results: Release) -> Iterator[Block]:
+    rows = [row for row in results.rows("missing_counts") if row["persons"] is not None]
+    if len(rows) > 1:
+        bins = tuple(Bin(row["low"], row["high"], row["persons"] / row["n"]) for row in rows)
+        chart = Histogram(bins, "Number of missing features")
+        caption = "A wide bar spreads its persons evenly over the numbers that it covers."
+        yield Figure("missing-counts", "How many features a person lacks", chart, caption)
+
+
 def _by_group(results: Release, features: list[str]) -> Figure:
-    by_feature = gathered(results.rows("missingness", split="all", feature=features), "feature")
+    by_feature = gathered(results.rows("missingness", split=ALL, feature=features), "feature")
+    groups = len(by_feature[features[0]])
 
     def spread(feature: str) -> float:
         shares = [row["share"] for row in by_feature[feature] if row["share"] is not None] or [0.0]
         return float(max(shares) - min(shares))
 
-    uneven = set(sorted(features, key=spread, reverse=True)[:MOST_ROWS])
-    drawn = [feature for feature in features if feature in uneven]
+    drawn = set(sorted(features, key=spread, reverse=True)[:MOST_ROWS])
     tiles = tuple(
-        Tile(
-            feature,
-            names.group(row),
-            _shade(row),
-            row["share_bound"] or ("\N{MIDDLE DOT}" if row["share"] is None else _whole(row)),
-            names.heading(row),
-        )
-        for feature in drawn
+        Tile(feature, names.group(row), _shade(row), _tile_text(row), names.heading(row))
+        for feature in features
+        if feature in drawn
         for row in by_feature[feature][:_MOST_GROUPS]
     )
-    caption = "Darker is more often missing. Features that nobody lacks are not drawn."
+    caption = "Darker is more often missing. "
     if len(features) > len(drawn):
-        caption += f" Of the other {len(features)}, these {len(drawn)} differ most between groups."
-        if len(by_feature[drawn[0]]) == 1:
-            caption = f"The {len(drawn)} most often missing of {len(features)}. Darker is more so."
-    if len(by_feature[drawn[0]]) > _MOST_GROUPS:
+        which = "differ most between groups" if groups > 1 else "are missing most often"
+        caption += f"Of {len(features)} features that anyone lacks, these {len(drawn)} {which}."
+    else:
+        caption += "Features that nobody lacks are not drawn."
+    if groups > _MOST_GROUPS:
         caption += " Further groups are in the CSV file."
     if any(tile.value is None for tile in tiles):
         caption += " A dot stands for a hidden share."
@@ -88,7 +95,9 @@ def _by_group(results: Release, features: list[str]) -> Figure:
     return Figure("missingness-by-group", title, Heatmap(tiles), caption)
 
 
-def _whole(row: Row) -> str:
+def _tile_text(row: Row) -> str:
+    if row["share"] is None:
+        return str(row["share_bound"] or "\N{MIDDLE DOT}")
     return cells.percent(row["share"])
 
 
@@ -105,7 +114,7 @@ def _patterns(results: Release, features: list[str]) -> Iterator[Block]:
     tiles = tuple(
         Tile(
             feature,
-            cell(row, "share", _share),
+            cell(row, "share", cells.share),
             float(feature in lacking[number]),
             heading=ascii_uppercase[number],
         )
@@ -120,23 +129,23 @@ def _patterns(results: Release, features: list[str]) -> Iterator[Block]:
 
 
 def _model(results: Release) -> Iterator[Block]:
-    rows = [row for row in results.rows("missingness_model") if row["group_by"] != "all"]
+    rows = [row for row in results.rows("missingness_model") if row["group_by"] != ALL]
     if not rows:
         return
-    marks, cut = first_rows(group_mark(row, "coefficient") for row in rows)
-    yield Figure(
+    marks = tuple(group_mark(row, "coefficient") for row in rows)
+    yield dots_figure(
         "missingness-model",
         "Who has more missing data",
         Dots(marks, "Further missing features, against the average group", reference=0),
         "Least squares of the number of missing features on all group columns at once, "
-        f"with 95% intervals.{cut}",
+        "with 95% intervals.",
     )
     signed = partial(cells.number, decimals=2, signed=True)
     yield Table(
         "Regression of the number of missing features on the groups",
         ["By", "Group", "Coefficient", "Low", "High", "p"],
         [
-            [names.heading(row), "Intercept" if row["group_by"] == "all" else row["group"]]
+            [names.heading(row), "Intercept" if row["group_by"] == ALL else row["group"]]
             + [cell(row, column, signed) for column in ("coefficient", "ci_low", "ci_high")]
             + [cell(row, "pvalue", cells.p_value)]
             for row in results.rows("missingness_model")
@@ -155,17 +164,16 @@ def _complete_cases(results: Release) -> Table:
         ["By", "Group", "Persons", "Complete", "Share kept", "Prevalence among those kept"],
         [
             [
-                names.heading(row),
-                names.group(row),
+                *names.group_cells(row),
                 cell(row, "n"),
                 cell(row, "complete"),
-                cell(row, "share", _share),
-                cell(row, "complete_prevalence", _share),
+                cell(row, "share", cells.share),
+                cell(row, "complete_prevalence", cells.share),
             ]
             for row in rows
         ],
         "It would drop everyone who lacks any feature.",
         labels=2,
-        folded=not any(row["complete"] for row in rows),
+        folded=not any(row["complete"] for row in rows[1:] or rows),
         source="complete_cases",
     )

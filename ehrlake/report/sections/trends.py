@@ -1,18 +1,20 @@
-"""Performance against the amount of missing data in the records as they are, and calibration."""
+"""Performance against the amount of missing data in the records as they are."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 
+from ehrlake.experiment.analysis.tables import ALL, N_MISSING
 from ehrlake.report import cells, fits, wording
-from ehrlake.report.cells import Row, cell
+from ehrlake.report.cells import cell
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.figures import Curve, Lines, Point
-from ehrlake.report.fits import Family, Fit
-from ehrlake.report.names import PAPER_METRICS
+from ehrlake.report.fits import Family
+from ehrlake.report.names import PAPER_METRICS, metric_title
 from ehrlake.report.page import Block, Figure, Table, Text
+from ehrlake.report.rows import Row
 from ehrlake.report.sections.marks import plotted
-from ehrlake.report.sections.performance import by_group, metric_title, overall_table
+from ehrlake.report.sections.performance import by_group
 
 _P_VALUES = {
     "f_pvalue": "F test",
@@ -20,12 +22,13 @@ _P_VALUES = {
     "adjusted_slope_pvalue": "Adjusted slope",
     "adjusted_spread_pvalue": "Adjusted spread",
 }
-_share = partial(cells.percent, decimals=1)
+_LEAST_SPAN = 0.1
+"""On a shorter axis, the rounding of shared values would look like a trend."""
 
 
 def trends(results: Release) -> Iterator[Block]:
-    strata = fits.main_rows(results, "strata", metric="auroc")
-    quintiles = len(results.rows("groups", group_by="n_missing")) > 1
+    strata = fits.headline_rows(results, "strata", metric="auroc")
+    quintiles = len(results.rows("groups", group_by=N_MISSING)) > 1
     if len(strata) < 2 and not quintiles:
         return
     yield Text(
@@ -35,7 +38,7 @@ def trends(results: Release) -> Iterator[Block]:
     families = fits.families(results)
     for family in families if quintiles else ():
         title = "Performance by quintile of missing features"
-        yield by_group(results, family, ["all", "n_missing"], "performance-by-quintile", title)
+        yield by_group(results, family, [ALL, N_MISSING], "performance-by-quintile", title)
     if len(strata) < 2:
         return
     for family in families:
@@ -49,7 +52,7 @@ def trends(results: Release) -> Iterator[Block]:
                 str(row["low"]) if row["low"] == row["high"] else f"{row['low']} to {row['high']}",
                 cell(row, "n"),
                 cell(row, "positives"),
-                cell(row, "prevalence", _share),
+                cell(row, "prevalence", cells.share),
                 wording.estimate(results, row),
             ]
             for row in strata
@@ -63,26 +66,31 @@ def trends(results: Release) -> Iterator[Block]:
 def _lines(results: Release, family: Family, strata: Sequence[Row]) -> Figure:
     curves = []
     for metric, (fit, label) in product(PAPER_METRICS, family.labels.items()):
-        where, title = {**fit._asdict(), "metric": metric}, metric_title(metric)
-        points = _points(results.rows("strata", **where), "value")
+        title = metric_title(metric)
+        points = _points(fit.rows(results, "strata", metric=metric), "value")
         curves.append(Curve(points, title, label, "dots"))
-        for row in results.rows("slopes", **where):
+        for row in fit.rows(results, "slopes", metric=metric):
             line = _line(strata, row["weighted_intercept"], row["weighted_slope"])
             curves.append(Curve(line, title, label, "fit"))
-        for row in results.rows("trends", **where):
-            curves.append(
-                Curve(_line(strata, row["intercept"], row["slope"]), title, label, "dotted")
-            )
+        for row in fit.rows(results, "trends", metric=metric):
+            line = _line(strata, row["intercept"], row["slope"])
+            curves.append(Curve(line, title, label, "dotted"))
     curves.append(Curve(_points(strata, "prevalence"), "Prevalence", None, "dots"))
+    chart = Lines(
+        tuple(curves),
+        "Number of missing features",
+        same_scale=False,
+        whole_x=True,
+        least_span=_LEAST_SPAN,
+    )
+    hidden = ", and hidden ones are left out" if results.rule.active else ""
     return Figure(
         f"trends{family.suffix}",
         f"Performance against the number of missing features{family.aside}",
-        Lines(tuple(curves), "Number of missing features", same_scale=False, whole_x=True),
-        "Larger dots hold more persons"
-        + ", and hidden ones are left out" * results.rule.active
-        + ". The solid line weights each exact number of missing "
-        "features by its persons. The dotted one does not, so a handful of persons can tilt it. "
-        "Precision, recall and F1 follow prevalence even where the model is no worse.",
+        chart,
+        f"Larger dots hold more persons{hidden}. The solid line weights each exact number of "
+        "missing features by its persons. The dotted one does not, so a handful of persons can "
+        "tilt it. Precision and F1 follow prevalence even where the model is no worse.",
     )
 
 
@@ -124,47 +132,4 @@ def _tests(results: Release, family: Family) -> Table:
         labels=2,
         folded=len(family.labels) > 1,
         source="trends",
-    )
-
-
-def calibration(results: Release) -> Iterator[Block]:
-    families = fits.families(results)
-    if not families:
-        return
-    curves = tuple(
-        Curve(
-            _calibration_points(results, fit, band=len(family.labels) < 3),
-            ("With oversampling" if fit.oversampled else "Without oversampling")
-            * (len(families) > 1),
-            label,
-        )
-        for family in families
-        for fit, label in family.labels.items()
-    )
-    yield Figure(
-        "calibration",
-        "Calibration",
-        Lines(curves, "Predicted risk", "Observed share of cases", "xy", diagonal=True),
-        "Persons are binned by predicted risk. On the dashed line, a risk of 20% means that 20 in "
-        "100 are cases; below it, risks are too high. Any band is a 95% interval.",
-    )
-    yield overall_table(
-        results,
-        "Calibration intercept and slope",
-        ["calibration_intercept", "calibration_slope"],
-        "The ideal is 0 and 1. An intercept below 0 means that risks are too high overall, and a "
-        "slope below 1 that they are too extreme.",
-    )
-
-
-def _calibration_points(results: Release, fit: Fit, band: bool) -> tuple[Point, ...]:
-    return tuple(
-        Point(
-            round(row["predicted"], 4),
-            plotted(row["observed"]),
-            plotted(row["ci_low"]) if band else None,
-            plotted(row["ci_high"]) if band else None,
-        )
-        for row in results.rows("calibration", **fit._asdict())
-        if row["predicted"] is not None
     )

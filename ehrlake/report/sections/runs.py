@@ -1,28 +1,28 @@
-"""The evaluation's own record: its notes, its runs, and its seeds and settings."""
+"""How the evaluation went: its notes, its runs, and its seeds and settings."""
 
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from ehrlake.report import cells, names, wording
-from ehrlake.report.cells import Row
+from ehrlake.report.conditions import rate_of
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.page import Block, Table, Text
-from ehrlake.report.sections.marks import gathered
+from ehrlake.report.rows import Row, gathered
 from ehrlake.study.settings import Section
 
 
 def notes(results: Release) -> Iterator[Block]:
-    return (Text(note, "note") for note in results.notes)
+    return (Text(note.replace("age_band", "age band"), "note") for note in results.notes)
 
 
-def record(results: Release) -> Iterator[Block]:
+def runs(results: Release) -> Iterator[Block]:
     counts = Counter(results.tables["runs"]["status"].to_pylist())
     fates = cells.listed([f"{number:,} {status}" for status, number in counts.items()])
     study = results.study
     split_seed = study.evaluate.seed if study.evaluate.folds else study.cohort.seed
     yield Text(
-        f"A run is one model scored under one condition: {fates}. The seed of the split is "
+        f"Runs, each one model under one condition: {fates}. The seed of the split is "
         f"{split_seed}, and that of the evaluation {study.evaluate.seed}."
     )
     lost = results.rows("runs", status=["skipped", "failed"])
@@ -33,7 +33,7 @@ def record(results: Release) -> Iterator[Block]:
         [
             [
                 status,
-                model + ", oversampled" * oversampled,
+                f"{model}, oversampled" if oversampled else model,
                 imputer,
                 _conditions(rows),
                 note or "In the private report",
@@ -44,18 +44,21 @@ def record(results: Release) -> Iterator[Block]:
         labels=5,
         source="runs",
     )
-    sections = {
-        "evaluate": study.evaluate,
-        "sequences": study.evaluate.representation != "features" and study.sequences,
-        "simulate": study.simulate.mechanisms and study.simulate,
-    }
-    yield Table(
+    yield _settings(results)
+
+
+def _settings(results: Release) -> Table:
+    sections: dict[str, Section] = {"evaluate": results.study.evaluate}
+    if not wording.uses_features(results):
+        sections["sequences"] = results.study.sequences
+    if results.study.simulate.mechanisms:
+        sections["simulate"] = results.study.simulate
+    return Table(
         "Settings",
         ["Section", "Key", "Value"],
         [
             [name, key, _setting(value)]
             for name, section in sections.items()
-            if isinstance(section, Section)
             for key, value in section
             if value not in (None, (), {})
         ],
@@ -67,9 +70,9 @@ def record(results: Release) -> Iterator[Block]:
 def _conditions(rows: list[Row]) -> str:
     if rows[0]["mechanism"] == "none":
         return "whole records"
-    rates = sorted({max(row["rate"], row["test_rate"]) for row in rows} - {0})
-    at = f" at {cells.listed([wording.rate(rate) for rate in rates])}" * bool(rates)
-    return names.mechanism(rows[0]["mechanism"]) + at
+    rates = [cells.rate(rate) for rate in sorted({*map(rate_of, rows)} - {0})]
+    at = f" at {cells.listed(rates, 6)}" if rates else ""
+    return names.mechanism(rows[0]["mechanism"]).term + at
 
 
 def _setting(value: Any) -> str:

@@ -1,0 +1,60 @@
+"""How good the model is, and what may make it look better than it is."""
+
+from collections.abc import Iterator
+
+from ehrlake.experiment.analysis.tables import ALL
+from ehrlake.report import fits, wording
+from ehrlake.report.cells import listed, percent
+from ehrlake.report.disclosure.release import Release
+from ehrlake.report.page import Finding
+
+
+def revealing(results: Release) -> Iterator[Finding]:
+    if columns := [f"“{name}”" for name in results.values("revealing", "column")]:
+        yield Finding(
+            f"{listed(columns, 4)} may give the outcome away, which would make every result "
+            "look too good.",
+            "Leave out any column that is not known at the time of prediction.",
+            "baseline",
+        )
+
+
+def failed_runs(results: Release) -> Iterator[Finding]:
+    if failed := len(results.rows("runs", status="failed")):
+        yield Finding(
+            f"{percent(failed / len(results.tables['runs']))} of the runs could not be fitted.",
+            "Results rest on the others, and may flatter the conditions in which runs failed.",
+            "runs",
+        )
+
+
+def accuracy(results: Release) -> Iterator[Finding]:
+    found = {row["metric"]: row for row in fits.headline_rows(results, "metrics", group_by=ALL)}
+    if not found:
+        yield Finding("No model could be fitted.", "", "runs")
+        return
+    auroc, persons = found["auroc"], wording.scored(results)
+    if auroc["value"] is None:
+        answer = f"Too few of the {persons} have the outcome, or lack it, to judge the model."
+        needed = f"It takes {results.rule.min_cell} of each. The private report has the numbers."
+        yield Finding(answer, needed if results.rule.active else "", "performance")
+        return
+    answer = (
+        f"The model scores {wording.estimate(results, auroc, named=True)} at telling who has the "
+        "outcome, on a scale (AUROC) where 0.5 is a coin toss and 1 is perfect."
+    )
+    if auroc["ci_low"] is not None and auroc["ci_low"] <= 0.5:
+        answer += " It cannot be shown to do better than chance."
+    recall, precision = found["recall"]["value"], found["precision"]["value"]
+    if recall is not None:
+        answer += (
+            f" Flagging risks from {wording.threshold(results)} up finds {percent(recall)} of "
+            "those with the outcome"
+        )
+        answer += "." if precision is None else f", and {percent(precision)} of flags are right."
+    index = results.study.cohort.index
+    if index and index.rule == "whole_record":
+        answer += " The model detects the outcome and does not forecast it."
+    if auroc["n"]:
+        persons = f"{wording.about(results.rule, auroc['n'])} {persons}"
+    yield Finding(answer, f"This is for {fits.description(results)}, in {persons}.", "performance")
