@@ -1,4 +1,14 @@
-"""Persons, their history and their features: from a lake, a folder or a plain table."""
+"""Persons, their history and their features: from a lake, a folder or a plain table.
+
+A reading's way from the lake to features.parquet, with `extraction.pipeline` taking each step:
+
+    sql/views/recorded_event        it is a row of the lake
+    sql/cohort/concepts/            its code and unit make a variant, which concept sets match
+    sql/cohort/history/history      it lies before the index time, and goes into `extraction.spool`
+    extraction.units                its variant gets a measurement, a unit and a conversion
+    sql/cohort/history/events       its value is converted, and checked against the plausible range
+    sql/features/measurements       it enters a mean and a count, which `features` puts in columns
+"""
 
 from ehrlake.cohort.cohort import Cohort, token_names
 from ehrlake.cohort.columns import FeatureColumn, missing_features, withhold

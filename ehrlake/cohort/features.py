@@ -98,18 +98,11 @@ def _measurements(
             cells = batch["cell"].to_numpy()
             for statistic, matrix in wide.items():
                 matrix.reshape(-1)[cells] = batch[statistic].to_numpy(zero_copy_only=False)
-    return {
-        column.name: _nullable(wide[str(column.statistic)][positions[column.feature]])
-        for column in wanted
-    }
-
-
-def _nullable(values: np.ndarray) -> pa.Array:
-    """The values without a copy, with null for NaN."""
-    buffers = [None, pa.py_buffer(values)]
-    if values.dtype.kind == "f":
-        buffers[0] = pa.py_buffer(np.packbits(values == values, bitorder="little"))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+    arrays = {}
+    for column in wanted:
+        row = wide[str(column.statistic)][positions[column.feature]]
+        arrays[column.name] = pa.array(row, mask=np.isnan(row))
+    return arrays
 
 
 def _flags(
@@ -123,10 +116,11 @@ def _flags(
     seen = np.zeros((len(wanted) + 1, len(rows)), np.int8)
     seen[found["flag"].to_numpy(), found["row"].to_numpy() - rows.start] = 1
     no_drug_record = seen[-1] == 0
-    return {
-        column.name: pa.array(flags, mask=no_drug_record & (flags == 0) & (column.kind == "drug"))
-        for column, flags in zip(wanted, seen[:-1], strict=True)
-    }
+    arrays = {}
+    for column, flags in zip(wanted, seen[:-1], strict=True):
+        unknown = no_drug_record & (flags == 0) if column.kind == "drug" else None
+        arrays[column.name] = pa.array(flags, mask=unknown)
+    return arrays
 
 
 def _code_flags(codes: pa.Table, names: list[str]) -> pa.Table:

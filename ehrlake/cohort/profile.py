@@ -133,8 +133,7 @@ def _oddities(connection: Connection, tables: pa.Table) -> pa.Table:
 def _group_persons(connection: Connection) -> None:
     """Group persons as a cohort would, with their last record for an index time."""
     connection.execute(engine.statement("cohort/macros"))
-    engine.create(
-        connection, "cohort/persons/zip_record", question=None
-    )  # No group needs the ZIP code.
+    # No group needs the ZIP code.
+    engine.create(connection, "cohort/persons/zip_record", question=None)
     engine.create(connection, "profile/person_index", tables=_CLINICAL)
     connection.register("grouped_person", describe(connection, CohortSettings()))

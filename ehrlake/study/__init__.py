@@ -7,8 +7,8 @@ from ehrlake.study.definition import (
     Threshold,
 )
 from ehrlake.study.loading import built_in_studies, load_study, study_text
-from ehrlake.study.model import Study
 from ehrlake.study.settings import EvaluateSettings, SequenceSettings, SimulateSettings
+from ehrlake.study.study import Study
 from ehrlake.study.validation import validated
 
 __all__ = [

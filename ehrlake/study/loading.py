@@ -9,7 +9,7 @@ from typing import Any
 
 from ehrlake.errors import EhrlakeError, suggestion, unknown
 from ehrlake.study.definition import DEFINING_KEYS, RULES_WITHOUT_HORIZON
-from ehrlake.study.model import Study
+from ehrlake.study.study import Study
 from ehrlake.study.validation import validated
 
 _LARGEST_FILE = 16 * 2**20

@@ -33,7 +33,8 @@ def measurement_features(variants: Sequence[Variant], study: Study) -> list[Meas
     found = []
     for name in sorted(by_set) if takes_all else study.features.named_measurements:
         unit, panel = sets[name].unit, sets[name].panel
-        parts = {unit: by_set[name]} if unit or not by_set[name] else _by_unit(by_set[name])
+        # A set without a unit of its own has a feature for each unit that occurs.
+        parts = _by_unit(by_set[name]) if by_set[name] and not unit else {unit: by_set[name]}
         found += _named(name, parts, panel)
     if takes_all:
         for name, members in _distinct_names(list(others.values()), set(sets)):
