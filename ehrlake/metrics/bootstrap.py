@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ehrlake.arrays import Floats, Ints
-from ehrlake.metrics.intervals import Interval, percentile_interval
+from ehrlake.metrics.intervals import Interval, bca_interval, percentile_interval
 from ehrlake.metrics.performance import (
     CALIBRATION,
     MEANS,
@@ -36,9 +36,16 @@ class Measured:
     """[cell, subset]"""
     cell_draws: Floats
     persons: Ints
+    acceleration: Floats
 
     def interval(self) -> Interval:
-        return percentile_interval(self.draws, support(self.persons))
+        """Percentiles, which for AUROC and average precision would lie too high uncorrected."""
+        known_from = support(self.persons)
+        low, high = percentile_interval(self.draws, known_from)
+        low[RANKS], high[RANKS] = bca_interval(
+            self.values[RANKS], self.draws[RANKS], self.acceleration, known_from[RANKS]
+        )
+        return low, high
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,8 @@ class Bootstrap:
     """[cell, subset, resample]"""
     stand_ins: Ints
     """How often each resample draws some one person, another for each cell: as `cells`."""
+    acceleration: Floats
+    """Of AUROC and average precision: [metric, subset]."""
 
     def of(self, subsets: Ints) -> Measured:
         """These subsets, with an empty confusion cell resampled as if it held one person.
@@ -68,7 +77,7 @@ class Bootstrap:
         draws = self.values[:, subsets]
         draws[THRESHOLD] = threshold_metrics(cell_draws)
         draws[np.isnan(values)] = np.nan
-        return Measured(values, draws, cells, cell_draws, persons)
+        return Measured(values, draws, cells, cell_draws, persons, self.acceleration[:, subsets])
 
 
 def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Draws) -> Bootstrap:
@@ -100,4 +109,4 @@ def bootstrap(sample: Sample, probability: Floats, threshold: float, weights: Dr
         values[_LINEAR, :, part] = whole.values[_LINEAR, :, None] + moves
         values[CALIBRATION, :, part][:, cases * others == 0] = np.nan
     values[THRESHOLD] = threshold_metrics(cells)
-    return Bootstrap(whole, values, cells, stand_ins)
+    return Bootstrap(whole, values, cells, stand_ins, sample.acceleration(whole.influence[RANKS]))

@@ -13,11 +13,15 @@ Interval = tuple[Floats, Floats]
 _Z = 1.959963984540054
 _LEAST_DEFINED = 0.9
 _LEAST_SUPPORT = 3
+_LEAST_BELOW = 0.01
 _NO_WIDTH = 1e-12
 
 
 def quantiles(draws: Floats, *levels: float | Floats) -> list[Floats]:
-    """Quantiles of the defined draws; NaN where over a tenth of them are undefined."""
+    """Quantiles of the defined draws; NaN where over a tenth of them are undefined.
+
+    Each row may have a level of its own, which `np.nanquantile` does not allow.
+    """
     if not draws.shape[-1]:
         return [np.full(draws.shape[:-1], np.nan) for _ in levels]
     ordered = np.sort(draws, axis=-1)
@@ -55,6 +59,23 @@ def percentile_interval(draws: Floats, support: Ints) -> Interval:
     return with_width(low, high)
 
 
+def bca_interval(values: Floats, draws: Floats, acceleration: Floats, support: Ints) -> Interval:
+    """Efron's bias-corrected and accelerated interval, expanded as the percentile interval is.
+
+    It suits a statistic that is biased, or whose spread shrinks towards a bound.
+    """
+    excess = draws - values[..., None]
+    below = mean(np.where(abs(excess) < _NO_WIDTH, 0.5, np.heaviside(-excess, 0)))
+    bias = ndtri(np.clip(below, _LEAST_BELOW, 1 - _LEAST_BELOW))
+    critical = widened(_Z, support)
+    levels = []
+    for end in (bias - critical, bias + critical):
+        # Past the formula's pole, as with a handful of cases, the interval takes in every draw.
+        levels.append(ndtr(bias + end / np.maximum(1 - acceleration * end, _NO_WIDTH)))
+    low, high = quantiles(draws, *levels)
+    return with_width(low, high)
+
+
 def with_width(low: Floats, high: Floats) -> Interval:
     """An interval, unless it is a point: resamples that all agree prove nothing."""
     wide = high - low > _NO_WIDTH
@@ -78,7 +99,7 @@ def simultaneous_intervals(values: Floats, draws: Floats, support: Ints) -> Inte
 
 
 def wilson_interval(share: Floats, size: Ints) -> Interval:
-    """The score interval of a share of `size` persons."""
+    """The score interval of a share of `size` persons. SciPy's needs a whole number of cases."""
     pull = _Z**2 / size
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)

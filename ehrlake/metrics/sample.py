@@ -78,8 +78,20 @@ class Sample:
 
     def covariance(self, first: Floats, second: Floats) -> Floats:
         """The sampling covariance of two statistics, from their influence: [metric, subset]."""
-        if self.member is not None:
-            # Each row takes its person's total, so that the sum below is over persons.
-            first = np.stack([np.bincount(self.member, each)[self.member] for each in first])
+        return self._products(self._of_person(first), second)
+
+    def acceleration(self, influence: Floats) -> Floats:
+        """A sixth of a statistic's skewness, from its influence: [metric, subset]."""
+        total = self._of_person(influence)
+        squares, cubes = (self._products(total**power, influence) for power in (1, 2))
+        return np.asarray(cubes / (6 * np.where(squares > 0, squares, np.inf) ** 1.5))
+
+    def _of_person(self, influence: Floats) -> Floats:
+        """Each slot takes its person's total, so that a sum of products is over persons."""
+        if self.member is None:
+            return influence
+        return np.stack([np.bincount(self.member, each)[self.member] for each in influence])
+
+    def _products(self, first: Floats, second: Floats) -> Floats:
         parts = (slice(*ends) for ends in pairwise(self.starts))
         return np.stack([np.einsum("ms,ms->m", first[:, p], second[:, p]) for p in parts], axis=1)

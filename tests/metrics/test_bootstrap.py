@@ -1,5 +1,9 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from scipy import stats
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from ehrlake.metrics import (
     FAIRNESS,
@@ -13,8 +17,8 @@ from ehrlake.metrics import (
     resampling,
     simultaneous_intervals,
 )
-from ehrlake.metrics.intervals import sampling_reach
-from ehrlake.metrics.performance import support
+from ehrlake.metrics.intervals import sampling_reach, tail
+from ehrlake.metrics.performance import RANKS, support
 from tests.metrics.scores import by_scikit_learn, by_statsmodels, scores
 
 
@@ -45,6 +49,39 @@ def test_resampled_calibration_is_close_to_refitting():
     for name in refitted[0]:
         exact = np.array([each[name] for each in refitted])
         assert np.mean(abs(found[INDEX[name]] - exact)) < 0.06 * exact.std()
+
+
+def test_the_intervals_of_rank_metrics_equal_scipys_bca():
+    labels, probability = scores(500, separation=2.5)
+    found = bootstrap(Sample.of(labels), probability, 0.5, resample_weights(500, 2000, seed=0))
+    rows = np.arange(500)
+    for name, metric in (("auroc", roc_auc_score), ("average_precision", average_precision_score)):
+        expected = stats.bootstrap(
+            (rows,),
+            lambda rows, metric=metric: metric(labels[rows], probability[rows]),
+            n_resamples=0,
+            confidence_level=1 - 2 * tail(labels.sum()),
+            bootstrap_result=SimpleNamespace(bootstrap_distribution=found.values[INDEX[name], 0]),
+        ).confidence_interval
+        ours = np.array(found.of([0]).interval())[:, INDEX[name], 0]
+        assert ours == pytest.approx(expected, abs=1e-4), name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("size", "truth"),
+    [(150, {}), (1000, {"prevalence": 0.05}), (200, {"prevalence": 0.15, "separation": 2.8})],
+)
+def test_rank_metrics_are_covered_with_few_cases_or_near_their_bound(size, truth):
+    labels, probability = scores(2_000_000, seed=10**6, **truth)
+    expected = estimate(Sample.of(labels), probability, 0.5).values[RANKS, 0]
+    hits = []
+    for seed in range(1000):
+        labels, probability = scores(size, seed, **truth)
+        found = bootstrap(Sample.of(labels), probability, 0.5, resample_weights(size, 1000, seed))
+        low, high = np.array(found.of([0]).interval())[:, RANKS, 0]
+        hits.append((low <= expected) & (expected <= high))
+    assert np.mean(hits, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
 
 
 def test_resamples_are_the_same_whether_kept_or_made_again(monkeypatch):
@@ -116,8 +153,9 @@ def test_intervals_cover_roughly_95_percent():
 
 @pytest.mark.slow
 def test_intervals_of_every_metric_cover_about_95_percent():
-    for kind, shares in covered(studies=1000, size=1000, resamples=500).items():
-        if kind != "fairness":  # As the manual says, average precision falls a little short.
-            assert shares[INDEX["average_precision"]] > 0.91, kind
-            shares = np.delete(shares, INDEX["average_precision"])
-        assert shares == pytest.approx(np.full(len(shares), 0.95), abs=0.022), kind
+    shares = covered(studies=1000, size=1000, resamples=1000)
+    # Only differences get simultaneous intervals, and `test_error_rates.py` holds those of
+    # average precision. Its level is too skewed for a symmetric one.
+    shares["simultaneous"] = np.delete(shares["simultaneous"], INDEX["average_precision"])
+    for kind, each in shares.items():
+        assert each == pytest.approx(np.full(len(each), 0.95), abs=0.022), kind

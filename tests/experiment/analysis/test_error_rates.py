@@ -9,7 +9,7 @@ from ehrlake.experiment.analysis.rows import texts
 from ehrlake.experiment.analysis.simulation.effects import vulnerability_rows
 from ehrlake.experiment.analysis.simulation.replicates import Replicates
 from ehrlake.experiment.analysis.whole_records.comparisons import Overall, compare
-from ehrlake.experiment.analysis.whole_records.performance import disparity_rows
+from ehrlake.experiment.analysis.whole_records.disparities import disparity_rows
 from ehrlake.experiment.runs import Run
 from ehrlake.metrics import INDEX, Sample, bootstrap, resample_weights
 from tests.experiment.analysis.made_up import key
@@ -17,14 +17,14 @@ from tests.experiment.analysis.made_up import key
 SIZES = [600, 200, 80, 40, 20, 12]
 GROUPS = np.split(np.arange(sum(SIZES)), np.cumsum(SIZES)[:-1])
 LISTING = Listing(np.arange(6), texts(["race"] * 6), texts("abcdef"))
-HEADLINE = ["auroc", "log_loss", "recall"]
+HEADLINE = ["auroc", "average_precision", "log_loss", "recall"]
 
 
-def drawn(seed):
+def drawn(seed, separation=1.4):
     """Labels, and a maker of probabilities that share evidence and differ by noise alone."""
     random = np.random.default_rng(seed)
     labels = random.random(sum(SIZES)) < 0.3
-    evidence = 1.4 * (labels - 0.5) + random.normal(size=len(labels)) - 0.6
+    evidence = separation * (labels - 0.5) + random.normal(size=len(labels)) - 0.6
     return labels, lambda noise: expit(evidence + noise * random.normal(size=len(labels)))
 
 
@@ -34,11 +34,15 @@ def claims(table):
     return rows.verdict.isin(["worse", "better"]).groupby(rows.metric).any()[HEADLINE].to_numpy()
 
 
-def disparities(seed):
-    labels, noisy = drawn(seed)
+def disparities(seed, separation=1.4):
+    labels, noisy = drawn(seed, separation)
     weights = resample_weights(len(labels), 300, seed)
     found = bootstrap(Sample.of(labels, GROUPS), noisy(0), 0.5, weights)
     return claims(disparity_rows(key(), found, LISTING))
+
+
+def disparities_of_a_good_model(seed):
+    return disparities(seed, separation=2.2)
 
 
 def imputers(seed):
@@ -84,7 +88,13 @@ def test_tiny_groups_do_not_bring_false_disparities():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "least"),
-    [(disparities, 0.01), (imputers, 0.025), (effects, 0.025), (vulnerability, 0)],
+    [
+        (disparities, 0.01),
+        (disparities_of_a_good_model, 0.01),
+        (imputers, 0.025),
+        (effects, 0.025),
+        (vulnerability, 0),
+    ],
 )
 def test_no_more_than_about_one_null_study_in_twenty_has_a_verdict(study, least):
     rates = np.mean([study(seed) for seed in range(600)], axis=0)

@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.experiment.analysis.groups.views import Listing
-from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows, stacked
-from ehrlake.experiment.analysis.simulation.replicates import Pooled, Summary, counts
-from ehrlake.experiment.analysis.whole_records.performance import (
-    lesser,
+from ehrlake.experiment.analysis.groups.others import (
+    lesser_support,
     mean_of_others,
     others_weights,
 )
+from ehrlake.experiment.analysis.groups.views import Listing
+from ehrlake.experiment.analysis.rows import METRIC, Columns, cell_counts, rows, stacked
+from ehrlake.experiment.analysis.simulation.replicates import Pooled, Summary, counts
 from ehrlake.experiment.runs import NONE, Key
 from ehrlake.metrics import Sample
 from ehrlake.metrics.intervals import mean, monte_carlo_error
@@ -64,7 +64,7 @@ def vulnerability_rows(
     others = mean_of_others(values, weights)
     with np.errstate(invalid="ignore"):  # A column's groups share nobody, so variances add.
         variance = (variance + weights**2 @ variance / (weights @ defined) ** 2)[..., 0]
-    support = lesser(change.support[:, subsets], weights)
+    support = lesser_support(change.support[:, subsets], weights)
     excess = Summary.of(values - others, variance, support, len(subsets))
     return rows(
         "vulnerability",

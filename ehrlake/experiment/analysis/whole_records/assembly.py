@@ -10,9 +10,9 @@ from ehrlake.experiment.analysis.groups.views import Layout, View
 from ehrlake.experiment.analysis.rows import Tables, gathered
 from ehrlake.experiment.analysis.threads import mapped
 from ehrlake.experiment.analysis.whole_records.comparisons import Overall, compare
+from ehrlake.experiment.analysis.whole_records.disparities import disparity_rows
 from ehrlake.experiment.analysis.whole_records.performance import (
     calibration_rows,
-    disparity_rows,
     fairness_rows,
     metric_rows,
 )

@@ -1,21 +1,19 @@
-"""How a run that removes nothing serves each group: metrics, fairness, disparities, calibration."""
+"""How a run that removes nothing serves each group: metrics, fairness and calibration."""
 
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.arrays import Floats, Ints
+from ehrlake.arrays import Floats
 from ehrlake.experiment.analysis.groups.groupings import Grouping, quantile_edges
 from ehrlake.experiment.analysis.groups.merging import merge_neighbours
 from ehrlake.experiment.analysis.groups.persons import Persons
 from ehrlake.experiment.analysis.groups.views import Layout, Listing, View
 from ehrlake.experiment.analysis.rows import (
     METRIC,
-    behind,
     cell_counts,
     rows,
     stacked,
     texts,
-    verdicts,
 )
 from ehrlake.experiment.analysis.tables import REST
 from ehrlake.experiment.runs import Key
@@ -24,11 +22,9 @@ from ehrlake.metrics import (
     Bootstrap,
     fairness,
     fairness_intervals,
-    simultaneous_intervals,
 )
 from ehrlake.metrics.fairness import OF_LABELS_ALONE
 from ehrlake.metrics.intervals import wilson_interval
-from ehrlake.metrics.performance import support
 
 _BINS = 10
 _FAIRNESS = texts(FAIRNESS)[:, None]
@@ -79,47 +75,6 @@ def _fairness(key: Key, found: Bootstrap, layout: Layout, by: Grouping, view: Vi
         ci_high=high,
         **cell_counts(compared.persons, _AT_THRESHOLD),
         **{f"reference_{name}": counts for name, counts in of_reference.items()},
-    )
-
-
-def others_weights(listing: Listing, sizes: Ints) -> Floats:
-    """How much each group counts among the others of each group: [group, other]."""
-    same_column = listing.group_by[:, None] == listing.group_by
-    return np.asarray((same_column & ~np.eye(len(sizes), dtype=bool)) * sizes, float)
-
-
-def mean_of_others(values: Floats, weights: Floats) -> Floats:
-    """For each group, the weighted mean of the others that are defined: [metric, group, draw]."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(weights @ np.nan_to_num(values) / (weights @ ~np.isnan(values)))
-
-
-def lesser(support: Ints, weights: Floats) -> Ints:
-    """The support of a group's difference from the others: its own or theirs, whichever is less."""
-    return np.asarray(np.minimum(support, support @ (weights > 0).T))
-
-
-def disparity_rows(key: Key, found: Bootstrap, listing: Listing) -> pa.Table:
-    groups = found.of(listing.subsets)
-    values, draws, persons = groups.values, groups.draws, groups.persons
-    weights = others_weights(listing, persons.sum(axis=0))
-    others = mean_of_others(values[..., None], weights)[..., 0]
-    # A group whose own resamples say nothing, or all the same, is no evidence of a disparity.
-    informative = support(persons) * ~np.isnan(groups.interval()[0])
-    differences = draws - mean_of_others(draws, weights)
-    low, high = simultaneous_intervals(values - others, differences, lesser(informative, weights))
-    return rows(
-        "disparities",
-        key,
-        **listing.names,
-        metric=METRIC,
-        value=values,
-        others=others,
-        difference=values - others,
-        ci_low=low,
-        ci_high=high,
-        verdict=verdicts(low, high),
-        **behind(persons[..., None]),
     )
 
 
