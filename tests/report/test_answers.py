@@ -90,11 +90,14 @@ def test_without_intervals_nothing_is_claimed():
     assert "may be chance" in found["fairness"]
 
 
-def test_a_perfect_model_is_not_said_to_lack_intervals(cohort):
+def test_a_perfect_model_is_doubted_and_equal_in_every_group(cohort, imputation_study):
     runs = made_up.evaluated(cohort, [({}, 0)])
     labels = in_test(cohort, cohort.persons["label"].to_numpy())
     perfect = replace(runs, runs=[replace(runs.runs[0], probability=0.1 + 0.8 * labels)])
-    assert said(analyse(perfect))["fairness"].startswith("AUROC is 1.00 in every group.")
+    found = said(analyse(perfect))
+    assert found["fairness"].startswith("AUROC is 1.00 in every group.")
+    assert "all but perfect" in found[""]
+    assert "" not in said(imputation_study)
 
 
 def test_a_group_is_named_only_if_it_is_served_worse(cohort, imputation_study):

@@ -27,7 +27,7 @@ from ehrlake.report.figures import (
 )
 from ehrlake.report.figures.drawing import render
 from ehrlake.report.figures.lettering import SIZE, fitted
-from ehrlake.report.sections import missingness
+from ehrlake.report.sections.missingness import missingness
 from tests.report import made_up
 from tests.report.made_up import LONG
 

@@ -275,3 +275,19 @@ def test_a_gap_does_not_tell_the_size_of_a_group_that_was_merged():
     results = released(removals=[sizes | {"mechanism": name} for name in ("mcar", "gap:race")])
     assert column(results, "removals", "selected") == [500, None]
     assert column(results, "removals", "emptied") == [100, 100]
+
+
+@pytest.mark.parametrize(("both", "highs"), [(487, [0, 2]), (400, [0, 1, 2])])
+def test_those_who_lack_everything_and_one_features_gaps_do_not_leave_a_few(both, highs):
+    whole = EVERYONE | {"n": 2000, "positives": 700}
+    results = released(
+        groups=[whole],
+        missingness=[
+            whole | {"feature": name, "missing": n} for name, n in (("a", 500), ("b", 900))
+        ],
+        complete_cases=[whole | {"complete": 600 + both, "complete_positives": 300}],
+        missing_counts=bars((0, 0, 600 + both), (1, 1, 1400 - 2 * both), (2, 2, both)),
+        strata=strata((0, 1, 2000 - both, 500), (2, 2, both, 200)),
+    )
+    assert column(results, "missing_counts", "high") == highs
+    assert column(results, "strata", "n") == ([None, None] if both == 487 else [1600, 400])

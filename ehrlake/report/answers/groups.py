@@ -42,7 +42,7 @@ def served_worst(results: Release) -> Iterator[Finding]:
 
 
 def _none_worse(results: Release, by_auroc: Sequence[Row]) -> str:
-    if all(row["difference"] == 0 for row in by_auroc):
+    if len({row["value"] for row in by_auroc}) == 1:
         return f"AUROC is {wording.value(results, by_auroc[0])} in every group."
     furthest = f"Furthest behind: {_behind(results, by_auroc[:1])}."
     if not results.study.evaluate.bootstrap:

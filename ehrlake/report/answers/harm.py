@@ -192,7 +192,7 @@ def trend(results: Release) -> Iterator[Finding]:
     if side := {"falls": "lower", "rises": "higher"}.get(slope["direction"]):
         answer = (
             f"In the records as they are, more missing data is associated with a {side} AUROC: "
-            f"by {abs(slope['weighted_slope']):.2g} for each missing item."
+            f"by {abs(slope['weighted_slope']):.4f} for each value that a person lacks."
         )
     evidence = (
         f"AUROC changes by {wording.change(results, slope, 'weighted_slope', named=True)} with "

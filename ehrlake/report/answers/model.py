@@ -8,6 +8,8 @@ from ehrlake.report.cells import listed, percent
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.page import Finding
 
+_TOO_GOOD = 0.99
+
 
 def revealing(results: Release) -> Iterator[Finding]:
     if columns := [f"“{name}”" for name in results.values("revealing", "column")]:
@@ -16,6 +18,15 @@ def revealing(results: Release) -> Iterator[Finding]:
             "look too good.",
             "Leave out any column that is not known at the time of prediction.",
             "baseline",
+        )
+    elif any(
+        (row["value"] or 0) >= _TOO_GOOD
+        for row in fits.headline_rows(results, "metrics", group_by=ALL, metric="auroc")
+    ):
+        yield Finding(
+            "The model is all but perfect, which usually means that its inputs together give the "
+            "outcome away.",
+            "Leave out whatever is not known at the time of prediction.",
         )
 
 
@@ -48,8 +59,8 @@ def accuracy(results: Release) -> Iterator[Finding]:
     recall, precision = found["recall"]["value"], found["precision"]["value"]
     if recall is not None:
         answer += (
-            f" Flagging risks from {wording.threshold(results)} up finds {percent(recall)} of "
-            "those with the outcome"
+            f" Flagging every risk of at least {wording.threshold(results)} finds "
+            f"{percent(recall)} of those with the outcome"
         )
         answer += "." if precision is None else f", and {percent(precision)} of flags are right."
     index = results.study.cohort.index

@@ -3,7 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from ehrlake.report.disclosure.implied import lacking_other_features, strata_of_everyone
+from ehrlake.report.disclosure.implied import (
+    having_other_features,
+    lacking_other_features,
+    strata_of_everyone,
+)
 from ehrlake.report.disclosure.treatments import Reviews
 
 
@@ -19,6 +23,9 @@ def safe_histogram(reviews: Reviews) -> pa.Table:
     if bars[0]["high"] == 0:  # These are the complete persons.
         everyone = reviews["complete_cases"].everyone()
         joins_next[0] |= rule.small(lacking_other_features(reviews)[everyone]).any()
+    others = having_other_features(reviews, bars[-1]["low"], bars[-1]["persons"])
+    if len(bars) > 1:
+        joins_next[-2] |= rule.small(np.array(others)).any()
     joined = bars[:1]
     for bar, joins in zip(bars[1:], joins_next, strict=False):
         if joins:

@@ -67,6 +67,15 @@ def lacking_other_features(reviews: Reviews) -> Floats:
     )
 
 
+def having_other_features(reviews: Reviews, low: int, persons: int) -> float:
+    """If these persons lack all that anyone lacks, the fewest who lack a feature and not all."""
+    missingness = reviews["missingness"]
+    lacking = [own for own in missingness.counts("missing")[missingness.everyone()] if own]
+    if low != len(lacking):
+        return 0.0
+    return float(min((own - persons for own in lacking if own > persons), default=0))
+
+
 def _unexplained(steps: Review, exclusions: Review) -> Floats:
     """A merged step, less the exclusions for follow-up that are part of it, is its other parts."""
     removed, unexplained = steps.counts("removed"), np.zeros(len(steps.table))
@@ -107,15 +116,18 @@ def _complete_cases(reviews: Reviews) -> Columns:
 
 
 def _by_missingness(reviews: Reviews) -> dict[str, Columns]:
-    """Where the first stratum is the complete persons, strata and quintiles imply what they do."""
+    """The first stratum may be those who lack nothing, and the last those who lack everything."""
     complete = reviews["complete_cases"]
     strata = strata_of_everyone(reviews, complete.counts("n")[complete.everyone()].sum())
-    implied = 0.0
-    if strata and strata[0].high == 0:
-        implied = lacking_other_features(reviews)[complete.everyone()].sum()
+    left = []
+    if strata:
+        left.append(having_other_features(reviews, strata[-1].low, strata[-1].persons))
+        if strata[0].high == 0:
+            left.extend(lacking_other_features(reviews)[complete.everyone()])
+    implied = min(filter(None, left), default=0.0)
     rows = {name: reviews[name].among("group_by", N_MISSING) for name in ("groups", "metrics")}
     rows["strata"] = ~reviews["strata"].nowhere()
-    return {name: {"lacking_others": np.where(own, implied, 0.0)} for name, own in rows.items()}
+    return {name: {"near_miss": np.where(own, implied, 0.0)} for name, own in rows.items()}
 
 
 def _matches(reviews: Reviews) -> Columns:

@@ -43,10 +43,10 @@ def _all(treatment: Treatment, *columns: str) -> Policy:
 
 
 def _persons(*adds_up: str) -> Policy:
-    """For a table of groups or strata, among which may be that of the complete persons."""
+    """For a table of groups or strata, which may be close to a count of missing values."""
     return {
-        "lacking_others": PRIVATE,
-        "n": Count(adds_up=adds_up, implies=("lacking_others",)),
+        "near_miss": PRIVATE,
+        "n": Count(adds_up=adds_up, implies=("near_miss",)),
         "positives": Count("n", adds_up),
     }
 
