@@ -23,9 +23,9 @@ def collect_runs(plan: Plan, outcomes: Mapping[Task, Outcome], tests: Sequence[I
     keys = dict.fromkeys(key._replace(imputer=NONE) for key in by_fold[0])
     order = np.argsort(np.concatenate(tests))
     return [
-        _joined([_run(plan, runs, key._replace(imputer=imputer)) for runs in by_fold], order)
+        _across_folds([_run(runs, key._replace(imputer=imputer)) for runs in by_fold], order)
         for key in keys
-        for imputer in plan.reported_imputers
+        for imputer in plan.imputers
     ]
 
 
@@ -48,7 +48,8 @@ def collect_tallies(outcomes: Mapping[Task, Outcome]) -> list[Tally]:
     ]
 
 
-def _run(plan: Plan, runs: Mapping[Key, Run], key: Key) -> Run:
+def _run(runs: Mapping[Key, Run], key: Key) -> Run:
+    """The run of a key. Unless the model chose for itself, that of `auto` is its best candidate."""
     if key in runs:
         return runs[key]
     candidates = [runs[key._replace(imputer=name)] for name in _CANDIDATES]
@@ -63,10 +64,12 @@ def _run(plan: Plan, runs: Mapping[Key, Run], key: Key) -> Run:
     return replace(runs[key._replace(imputer=best)], key=key, chosen_imputer=best)
 
 
-def _joined(folds: list[Run], order: Ints) -> Run:
-    for run in folds:
-        if run.probability is None or len(folds) == 1:
-            return run
+def _across_folds(folds: list[Run], order: Ints) -> Run:
+    """One run of all the folds' persons. If any fold has no model, neither has the whole."""
+    if len(folds) == 1:
+        return folds[0]
+    if unfitted := [run for run in folds if run.probability is None]:
+        return unfitted[0]
 
     def mean(name: str) -> float | None:
         values = [value for run in folds if (value := getattr(run, name)) is not None]

@@ -42,9 +42,10 @@ def checked(cohort: Cohort, own: OwnMethods, graph: pa.Table | None = None) -> E
     plan = make_plan(cohort, own)
     cohort = _with_groups(replace(cohort, study=plan.study))
     require_cases(cohort, fold_persons(cohort))
-    for name in (name for name in plan.models if name in own.fitted):
-        _check_columns(cohort, plan, name)
-        cohort = replace(cohort, notes=(*cohort.notes, _unseen_persons(plan, name)))
+    for name in plan.models:
+        if name in own.fitted:
+            _check_columns(cohort, plan, name)
+            cohort = replace(cohort, notes=(*cohort.notes, _unseen_persons(plan, name)))
     if not plan.on_features or (plan.grid and not cohort.is_table):
         cohort = replace(cohort, held_events=cohort.events())
     check_mechanisms(cohort, plan)
@@ -145,7 +146,7 @@ def _check_columns(cohort: Cohort, plan: Plan, fitted: str) -> None:
 
 def _unseen_persons(plan: Plan, fitted: str) -> str:
     note = f"{fitted} came fitted. If it has seen the test persons, its results are too good."
-    if "recalibrate" in plan.study.simulate.repairs or AUTO in plan.reported_imputers:
+    if "recalibrate" in plan.study.simulate.repairs or AUTO in plan.imputers:
         note += (
             " If it has seen the training persons, recalibration and the imputer auto are misled, "
             "as they learn from its scores for them."

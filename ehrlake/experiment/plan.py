@@ -38,7 +38,7 @@ class Plan:
     study: Study
     own: OwnMethods
     models: tuple[str, ...]
-    reported_imputers: tuple[str, ...]
+    imputers: tuple[str, ...]
     oversampling: tuple[bool, ...]
     grid: dict[str, Sweep]
     withheld: dict[str, tuple[str, ...]]
@@ -54,7 +54,7 @@ class Plan:
         return [name for name in self.grid if name in MECHANISMS and MECHANISMS[name].is_gap]
 
     @property
-    def imputers(self) -> tuple[str, ...]:
+    def fitted_imputers(self) -> tuple[str, ...]:
         """Those to report, and the candidates of `auto`."""
         needed = (imputer for model in self.models for imputer in self.imputers_of(model))
         return tuple(dict.fromkeys(needed))
@@ -62,14 +62,14 @@ class Plan:
     def imputers_of(self, model: str) -> tuple[str, ...]:
         """The imputers that a model is fitted with."""
         if not self.validates_imputers(model):
-            return self.reported_imputers
-        others = (name for name in self.reported_imputers if name != AUTO)
+            return self.imputers
+        others = (name for name in self.imputers if name != AUTO)
         return tuple(dict.fromkeys((*others, NONE, *IMPUTERS)))
 
     def validates_imputers(self, model: str) -> bool:
         """Whether `auto` is ours to choose for this model."""
         chooses = model != PDPS and self.model(model).chooses_imputer
-        return AUTO in self.reported_imputers and not chooses
+        return AUTO in self.imputers and not chooses
 
     def model(self, name: str) -> Model:
         return self.own.models.get(name) or MODELS[name]
@@ -100,7 +100,7 @@ def make_plan(cohort: Cohort, own: OwnMethods) -> Plan:
         study=cohort.study.model_copy(update={"evaluate": settings.model_copy(update=resolved)}),
         own=own,
         models=models,
-        reported_imputers=imputers,
+        imputers=imputers,
         oversampling={"no": (False,), "yes": (True,), "both": (False, True)}[oversample],
         grid={
             name: _sweep(name, simulate, cohort.is_table, bool(fitted), only_scored)
@@ -138,16 +138,11 @@ def _check_combination(cohort: Cohort, models: Sequence[str]) -> None:
             raise EhrlakeError("pdps needs an embedding. Add --representation word2vec or counts.")
         if not cohort.columns:
             raise EhrlakeError(f"{cohort.name} has no features. List some under [features].")
-    else:
-        asked = {
-            "--imputer": set(settings.imputers or ()) - {NONE},
-            "--withhold": settings.withhold,
-        }
-        for option in (option for option, given in asked.items() if given):
-            raise EhrlakeError(
-                f"{option} applies to features, and the representation is "
-                f"{settings.representation}. Add --representation features."
-            )
+    elif settings.withhold or set(settings.imputers or ()) - {NONE}:
+        raise EhrlakeError(
+            f"{'--withhold' if settings.withhold else '--imputer'} applies to features, and the "
+            f"representation is {settings.representation}. Add --representation features."
+        )
     if simulate.repairs and not simulate.mechanisms:
         raise EhrlakeError("A repair needs a mechanism to repair. Add --mechanism.")
     if "auto-sklearn" in models:
@@ -166,8 +161,9 @@ def _sweep(
     rates = set(simulate.rates or (RATES if is_table else MECHANISMS[name].default_rates))
     if is_gap:
         rates.add(simulate.rich_rate)
-    usual = () if only_scored else ("both",) if is_gap else ("train", "both")
-    scenarios: set[str] = set(simulate.scenarios or usual)
+    scenarios: set[str] = set(simulate.scenarios or ())
+    if not scenarios and not only_scored:
+        scenarios = {"both"} if is_gap else {"train", "both"}
     if "shift" in scenarios:
         scenarios = set(get_args(Scenario))
     if simulate.repairs and rates == {0}:
@@ -197,8 +193,8 @@ def _withheld(cohort: Cohort) -> dict[str, tuple[str, ...]]:
     }
     features = {column.feature for column in cohort.columns}
     for panel, members in cohort.study.evaluate.panels.items():
-        for name in set(members) - features:
-            raise unknown(f"feature in the panel {panel!r}:", name, sorted(features))
+        if absent := set(members) - features:
+            raise unknown(f"feature in the panel {panel!r}:", min(absent), sorted(features))
         panels[panel] = members
     withheld = {column.feature: (column.feature,) for column in tests}
     return withheld | {

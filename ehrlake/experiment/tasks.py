@@ -35,7 +35,8 @@ def list_tasks(plan: Plan) -> list[Task]:
     simulate = plan.study.simulate
     replicates = simulate.replicates if simulate.mechanisms else 1
     # Imputers share a task's degraded records. With nothing to share they run side by side.
-    batches = [plan.imputers] if simulate.mechanisms else [(name,) for name in plan.imputers]
+    names = plan.fitted_imputers
+    batches = [names] if simulate.mechanisms else [(name,) for name in names]
     return [
         Task(fold, replicate, mechanism, rate, repair, imputers, tuple(conditions))
         for replicate in range(replicates)
@@ -45,6 +46,7 @@ def list_tasks(plan: Plan) -> list[Task]:
 
 
 def _training_sets(plan: Plan, replicate: int) -> list[tuple[str, float, str, list[Condition]]]:
+    """The mechanism, rate and repair of each training set, and its test conditions."""
     on_whole_records = [Condition()]
     if replicate == 0:
         on_whole_records += [Condition(WITHHELD, "test", withheld=name) for name in plan.withheld]

@@ -1,6 +1,8 @@
 """Rounds of regressions, each column on the others, from left to right.
 
 Column 0 of a table is all ones, and the others are centred, with 0 in their gaps to begin with.
+Working from Gram matrices is what makes this far faster than scikit-learn's `IterativeImputer`,
+which decomposes the observed rows for each column in each round.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""The performance metrics of one set of probabilities, in every subset of a sample."""
+"""The performance metrics of one set of probabilities, in every subset of a sample.
+
+The values equal scikit-learn's. It would sort each subset again, and does not give each person's
+influence, on which the intervals of a simulation rest.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Who has missing data: least squares on groups, sum-to-zero coded."""
+"""Who has missing data: least squares on groups, sum-to-zero coded.
+
+The results equal statsmodels'. That needs a dense column for each of up to hundreds of groups, and
+gives a number even for a coefficient that the data cannot tell from another.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""A metric over strata of `n_missing`: lines through it, and the paper's tests of them."""
+"""A metric over strata of `n_missing`: lines through it, and the paper's tests of them.
+
+The results equal statsmodels', which fits one line a call. A run needs some 15,000, for its
+resamples and permutations.
+"""
 
 from typing import NamedTuple
 

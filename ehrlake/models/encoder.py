@@ -20,6 +20,7 @@ class Encoder:
     """Keeps numbers as they are, and gives each common training category a column of 0 and 1.
 
     A null is NaN in all of its feature's columns. A rare or new category is 0 in all of them.
+    scikit-learn's `OneHotEncoder` makes null a category, which leaves an imputer nothing to fill.
     """
 
     categories: dict[str, tuple[str, ...] | None]
@@ -30,9 +31,8 @@ class Encoder:
         """Learn the categories of the training rows. `person_id` is no feature."""
         named = zip(features.column_names, features.columns, strict=True)
         encoder = cls({name: _categories(values) for name, values in named if name != "person_id"})
-        for name, times in Counter(encoder.columns).most_common(1):
-            if times > 1:
-                raise EhrlakeError(f"{name!r} names both a column and a category. Rename it.")
+        if twice := [name for name, times in Counter(encoder.columns).items() if times > 1]:
+            raise EhrlakeError(f"{twice[0]!r} names both a column and a category. Rename it.")
         return encoder
 
     @property

@@ -22,18 +22,12 @@ class TrainingData:
     imputer: str
 
     def held_out(self) -> tuple[Mask, Mask]:
-        """The rows to fit and the rows to validate on.
-
-        Validation needs both classes on both sides. Failing that, all rows are fitted.
-        """
-        require_both_classes(self.y)
+        """The rows to fit and the rows to validate on. Each side needs both classes."""
+        for side in (~self.validation, self.validation):
+            require_both_classes(self.y[side])
         if np.isin(self.person[self.validation], self.person[~self.validation]).any():
             raise ValueError("A person has rows both inside and outside the validation set.")
-        if _has_both_classes(self.y[self.validation]) and _has_both_classes(
-            self.y[~self.validation]
-        ):
-            return ~self.validation, self.validation
-        return np.ones_like(self.validation), np.zeros_like(self.validation)
+        return ~self.validation, self.validation
 
 
 @dataclass(frozen=True)
@@ -60,7 +54,7 @@ class Model:
 
 def require_both_classes(y: Ints) -> None:
     """Refuse labels from which nothing can be learnt."""
-    if not _has_both_classes(y):
+    if not 0 < np.count_nonzero(y) < len(y):
         raise EhrlakeError("A model needs both cases and non-cases among the training persons.")
 
 
@@ -78,7 +72,3 @@ def weights_to_match(y: Ints, fitted_y: Ints) -> Floats:
     """
     wanted, actual = fitted_y.mean(), y.mean()
     return np.asarray(np.where(y == 1, wanted / actual, (1 - wanted) / (1 - actual)))
-
-
-def _has_both_classes(y: Ints) -> bool:
-    return 0 < int(np.count_nonzero(y)) < len(y)

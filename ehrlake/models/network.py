@@ -13,12 +13,14 @@ from ehrlake.study.settings import EvaluateSettings
 
 _UNITS = (55, 20)
 _MOST_EPOCHS = 70
-_EPOCHS_WITHOUT_VALIDATION = 10
 _PATIENCE = 4
 
 
 def fit_network(data: TrainingData, seed: int, settings: EvaluateSettings) -> Predictor:
-    """Two ReLU layers fitted by Adam to the squared error, kept at their best validation epoch."""
+    """Two ReLU layers fitted by Adam to the squared error, kept at their best validation epoch.
+
+    scikit-learn's own early stopping splits the rows at random, which would part a person's copies.
+    """
     from sklearn.neural_network import MLPRegressor
 
     fitted, validation = data.held_out()
@@ -40,14 +42,13 @@ def fit_network(data: TrainingData, seed: int, settings: EvaluateSettings) -> Pr
         random_state=np.random.RandomState(seed),
     )
     x, target = inputs(data.x[fitted]), (y - y.mean()).astype(np.float32)
-    judged = validation if validation.any() else fitted
-    judged_x, judged_y = inputs(data.x[judged]), data.y[judged]
-    weights = weights_to_match(judged_y, y)
+    held_x, held_y = inputs(data.x[validation]), data.y[validation]
+    weights = weights_to_match(held_y, y)
     errors, states, random = [], [], generator(seed, "epochs")
-    for _ in range(_MOST_EPOCHS if validation.any() else _EPOCHS_WITHOUT_VALIDATION):
+    for _ in range(_MOST_EPOCHS):
         order = random.permutation(len(x))
         _train_one_epoch(network, x[order], target[order])
-        errors.append(weights @ (network.predict(judged_x) + y.mean() - judged_y) ** 2)
+        errors.append(weights @ (network.predict(held_x) + y.mean() - held_y) ** 2)
         states.append([[a.copy() for a in part] for part in (network.coefs_, network.intercepts_)])
         if len(errors) - np.argmin(errors) > _PATIENCE:
             break
@@ -56,7 +57,7 @@ def fit_network(data: TrainingData, seed: int, settings: EvaluateSettings) -> Pr
     def scores(x: Floats) -> Floats:
         return np.asarray(network.predict(x) if len(x) else [], dtype=np.float64)
 
-    to_probability = platt_scaling(scores(judged_x), judged_y)
+    to_probability = platt_scaling(scores(held_x), held_y)
     return Predictor(lambda x: to_probability(scores(inputs(x))))
 
 

@@ -16,7 +16,6 @@ from ehrlake.models.model import (
 from ehrlake.study.settings import EvaluateSettings
 
 _MOST_ROUNDS = 1000
-_ROUNDS_WITHOUT_VALIDATION = 30
 _TREES = 200
 _MOST_ROWS_PER_TREE = 20_000
 
@@ -44,18 +43,14 @@ def fit_boosting(data: TrainingData, seed: int, settings: EvaluateSettings) -> P
         tol=1e-5,
         random_state=seed,
     )
-    if validation.any():
-        model.fit(
-            x.take(kept, axis=1),
-            y,
-            X_val=data.x[validation].take(kept, axis=1),
-            y_val=data.y[validation],
-            sample_weight_val=weights_to_match(data.y[validation], y),
-        )
-        rounds = 1 + int(np.argmax(model.validation_score_[1:]))
-    else:
-        rounds = _ROUNDS_WITHOUT_VALIDATION
-        model.set_params(early_stopping=False, max_iter=rounds).fit(x.take(kept, axis=1), y)
+    model.fit(
+        x.take(kept, axis=1),
+        y,
+        X_val=data.x[validation].take(kept, axis=1),
+        y_val=data.y[validation],
+        sample_weight_val=weights_to_match(data.y[validation], y),
+    )
+    rounds = 1 + int(np.argmax(model.validation_score_[1:]))  # Score 0 is that of no tree.
 
     def predict(x: Floats) -> Floats:
         from scipy.special import expit

@@ -9,7 +9,10 @@ from ehrlake.study.settings import SequenceSettings
 
 
 def fit_word2vec(sequences: Sequences, settings: SequenceSettings, seed: int) -> Embedding:
-    """gensim's word2vec with negative sampling, on one worker so that a seed repeats exactly."""
+    """gensim's word2vec with negative sampling, on one worker so that a seed repeats exactly.
+
+    What the study does not set is gensim's default, including the thinning of frequent tokens.
+    """
     from gensim.models.word2vec import MAX_WORDS_IN_BATCH, Word2Vec
 
     # Ids often follow time or site, and the learning rate falls as the persons go by.

@@ -13,13 +13,13 @@ from tests.experiment.running import evaluation, made_table, table
 
 def test_a_feature_study_defaults_to_the_twelve_runs():
     plan = evaluation(table()).plan
-    assert plan.reported_imputers == ("none", "auto", "constant", "mean", "median", "ridge")
+    assert plan.imputers == ("none", "auto", "constant", "mean", "median", "ridge")
     assert (plan.models, plan.oversampling) == (("boosting",), (False, True))
 
 
 def test_a_mechanism_defaults_to_two_imputers_without_oversampling():
     plan = evaluation(table(), mechanisms=["mcar"]).plan
-    assert (plan.reported_imputers, plan.oversampling) == (("none", "median"), (False,))
+    assert (plan.imputers, plan.oversampling) == (("none", "median"), (False,))
 
 
 def test_mechanisms_share_rate_zero_and_scenarios_share_a_model(sequence_cohort):

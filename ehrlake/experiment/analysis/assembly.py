@@ -6,23 +6,20 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from ehrlake.cohort import revealing_columns, token_names
-from ehrlake.experiment.analysis.cohort.description import (
-    describe,
-    history_lengths,
-    sequence_lengths,
-)
+from ehrlake.cohort import revealing_columns
+from ehrlake.experiment.analysis.cohort.description import describe
+from ehrlake.experiment.analysis.cohort.histories import sequence_lengths, strongest_edges
 from ehrlake.experiment.analysis.cohort.missingness import describe_missingness
 from ehrlake.experiment.analysis.groups.persons import Persons
-from ehrlake.experiment.analysis.groups.views import View, views
+from ehrlake.experiment.analysis.groups.views import View, make_views
 from ehrlake.experiment.analysis.rows import Tables, gathered
 from ehrlake.experiment.analysis.simulation.assembly import analyse_simulation
-from ehrlake.experiment.analysis.simulation.removals import strongest_edges
 from ehrlake.experiment.analysis.tables import N_MISSING, SCHEMAS, Analyses, Analysis
 from ehrlake.experiment.analysis.whole_records.assembly import (
     analyse_whole_records,
     on_whole_records,
 )
+from ehrlake.experiment.injection import history_sizes
 from ehrlake.experiment.runs import Evaluated, Key
 
 
@@ -30,12 +27,12 @@ def analyse(evaluated: Evaluated, jobs: int = 1) -> Analyses:
     """Every statistic of an evaluation. The result does not depend on `jobs`."""
     cohort = evaluated.cohort
     persons = Persons.of(cohort, evaluated.scored)
-    each = views(cohort, persons)
+    views = make_views(cohort, persons)
     with threadpool_limits(1):  # BLAS adds in another order on another number of threads.
         parts = [
-            _descriptions(evaluated, persons, each),
-            analyse_whole_records(evaluated, persons, each, jobs),
-            analyse_simulation(evaluated, persons, each, jobs),
+            _descriptions(evaluated, persons, views),
+            analyse_whole_records(evaluated, persons, views, jobs),
+            analyse_simulation(evaluated, persons, views, jobs),
         ]
     common = {
         "runs": _runs(evaluated),
@@ -47,29 +44,29 @@ def analyse(evaluated: Evaluated, jobs: int = 1) -> Analyses:
         Analysis(
             cohort.name,
             cohort.study,
-            (*cohort.notes, *_notes(persons, view, each[0])),
+            (*cohort.notes, *_notes(persons, view, views[0])),
             cohort.synthetic,
             evaluated.threshold,
             **gathered(tables),
             **common,
         )
-        for view, *tables in zip(each, *parts, strict=True)
+        for view, *tables in zip(views, *parts, strict=True)
     ]
     return Analyses(analyses[0], analyses[-1], _predictions(evaluated, persons))
 
 
-def _descriptions(evaluated: Evaluated, persons: Persons, each: Sequence[View]) -> list[Tables]:
+def _descriptions(evaluated: Evaluated, persons: Persons, views: Sequence[View]) -> list[Tables]:
     cohort, study = evaluated.cohort, evaluated.cohort.study
-    found = [describe(cohort, persons, v) | describe_missingness(persons, v) for v in each]
     uses_events = study.simulate.mechanisms or study.evaluate.representation != "features"
-    if cohort.has_events and uses_events:
-        lengths = history_lengths(cohort)
-        for tables, view in zip(found, each, strict=True):
-            tables["sequence_lengths"] = sequence_lengths(*lengths, view)
-    if evaluated.graph is not None:
-        names = token_names(cohort)
-        for tables, view in zip(found, each, strict=True):
-            tables["graph"] = strongest_edges(evaluated.graph, names, view.min_cell)
+    lengths = history_sizes(cohort) if cohort.has_events and uses_events else None
+    found = []
+    for view in views:
+        tables = describe(cohort, persons, view) | describe_missingness(persons, view)
+        if lengths is not None:
+            tables["sequence_lengths"] = sequence_lengths(cohort, lengths, view)
+        if evaluated.graph is not None:
+            tables["graph"] = strongest_edges(cohort, evaluated.graph, view.min_cell)
+        found.append(tables)
     return found
 
 

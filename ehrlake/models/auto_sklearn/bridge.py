@@ -21,11 +21,6 @@ def fit_auto_sklearn(data: TrainingData, seed: int, settings: EvaluateSettings) 
     """Search for an ensemble within the time budget, judging it on our validation rows."""
     environment = require_set_up()
     fitted, validation = data.held_out()
-    if not validation.any():
-        raise EhrlakeError(
-            "auto-sklearn needs cases and non-cases among the validation persons, and there are "
-            "too few. Use the model logistic."
-        )
     kept = varying(data.x[fitted])
     if not kept.size:
         return prevalence_predictor(data.y[fitted])

@@ -36,28 +36,6 @@ def counted(persons: Persons, grouping: Grouping, among: Ints) -> Columns:
     return {"n": n, "positives": positives}
 
 
-def history_lengths(cohort: Cohort) -> tuple[str, Ints]:
-    """What a rate counts in this study, and how many of them each person has."""
-    events = cohort.events().select(["person_id", "token"])
-    unit = "events" if cohort.study.evaluate.representation == "features" else "tokens"
-    ids = events["person_id"]
-    if unit == "tokens":
-        ids = ids.filter(events["token"].is_valid())
-    places = pc.index_in(ids, cohort.persons["person_id"].combine_chunks()).to_numpy()
-    return unit, np.bincount(places, minlength=cohort.persons.num_rows)
-
-
-def sequence_lengths(unit: str, lengths: Ints, view: View) -> pa.Table:
-    parts = []
-    for grouping in view.columns:
-        each = [lengths[grouping.codes == group] for group in range(len(grouping))]
-        mean, sd = _mean_and_sd(each)
-        median, n = np.array([np.median(x) for x in each]), np.array([len(x) for x in each])
-        figures = {"mean": mean, "median": median, "sd": sd, "n": n}
-        parts.append(rows("sequence_lengths", **named(grouping), unit=unit, **figures))
-    return stacked("sequence_lengths", parts)
-
-
 def _groups(persons: Persons, grouping: Grouping) -> pa.Table:
     return rows(
         "groups",
@@ -120,14 +98,14 @@ def _baseline(cohort: Cohort, persons: Persons, view: View) -> Iterator[pa.Table
             aged = inside & ~np.isnan(age)
             ages = [age[aged & (grouping.codes == group)] for group in range(len(grouping))]
             # `n` does not say how few of a group have an age.
-            mean, sd = _mean_and_sd([x if len(x) >= view.min_cell else x[:0] for x in ages])
+            mean, sd = mean_and_sd([x if len(x) >= view.min_cell else x[:0] for x in ages])
             counts = counted(persons, grouping, np.flatnonzero(inside))
             yield rows(
                 "baseline", **named(grouping), split=split, **counts, age_mean=mean, age_sd=sd
             )
 
 
-def _mean_and_sd(samples: list[Floats] | list[Ints]) -> tuple[Floats, Floats]:
+def mean_and_sd(samples: list[Floats] | list[Ints]) -> tuple[Floats, Floats]:
     means = [each.mean() if len(each) else np.nan for each in samples]
     sds = [each.std(ddof=1) if len(each) > 1 else np.nan for each in samples]
     return np.array(means), np.array(sds)

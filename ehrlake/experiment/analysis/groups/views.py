@@ -49,7 +49,7 @@ class View:
         return [self.everyone, *self.attributes, *filter(None, [self.quintiles])]
 
 
-def views(cohort: Cohort, persons: Persons) -> list[View]:
+def make_views(cohort: Cohort, persons: Persons) -> list[View]:
     """The private view, and the shared one unless protection is off."""
     n_missing, whole = persons.n_missing, everyone(len(persons.labels))
     attributes = attribute_groupings(cohort)

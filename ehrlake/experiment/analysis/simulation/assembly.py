@@ -60,7 +60,10 @@ def analyse_simulation(
         "removals": simulation.removals.table(),
     }
     by_view = [gathered(tables[i] for tables, _ in found) | common for i in range(len(views))]
-    return [t | {"withheld": ranked(t["withheld"])} if "withheld" in t else t for t in by_view]
+    for tables in by_view:
+        if "withheld" in tables:
+            tables["withheld"] = ranked(tables["withheld"])
+    return by_view
 
 
 @dataclass(frozen=True)

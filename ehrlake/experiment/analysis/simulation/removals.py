@@ -1,18 +1,14 @@
-"""What the mechanisms removed, and the graph that guided them."""
+"""What the mechanisms removed."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats
 from ehrlake.experiment.analysis.rows import rows, stacked
-from ehrlake.experiment.analysis.tables import SCHEMAS
 from ehrlake.experiment.runs import Key, Tally
 from ehrlake.metrics.intervals import mean, monte_carlo_error
-
-_MOST_EDGES = 200
 
 
 class Removals:
@@ -61,14 +57,3 @@ def _row(tallies: list[Tally]) -> pa.Table:
         selected=int(np.ceil(each("selected").mean())),
         emptied=int(np.ceil(each("emptied").mean())),
     )
-
-
-def strongest_edges(graph: pa.Table, names: dict[str, str], min_cell: int) -> pa.Table:
-    if "persons" in graph.column_names:
-        graph = graph.filter(pc.field("persons").is_null() | (pc.field("persons") >= min_cell))
-    order = [("importance", "descending"), ("parent", "ascending"), ("child", "ascending")]
-    edges = [
-        edge | {f"{end}_name": names.get(edge[end]) for end in ("parent", "child")}
-        for edge in graph.sort_by(order).slice(0, _MOST_EDGES).to_pylist()
-    ]
-    return pa.Table.from_pylist(edges, SCHEMAS["graph"])
