@@ -69,8 +69,10 @@ def _start_quickly(command: list[str]) -> None:
 
 def main() -> None:
     """Run a command. A user's mistake ends with its message, and without a traceback."""
-    # A batch system's request to stop gets the same clean-up as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A batch system's request to stop and a closed terminal get the same clean-up as Ctrl-C.
+    for stop in signal.Signals:
+        if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, signal.default_int_handler)
     _start_quickly(sys.argv[1:2])
     try:
         try:

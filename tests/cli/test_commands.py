@@ -143,7 +143,7 @@ def test_output_may_be_cut_short(small_lake):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_worker_and_no_results_and_resumes(sequence_cohort, tmp_path, how):
     arguments = [sys.executable, "-m", "ehrlake", "evaluate", sequence_cohort.path, "-o", "results"]
     arguments += ["--mechanism", "mcar", "--replicates", "6", "--jobs", "2", "--bootstrap", "0"]
@@ -153,7 +153,9 @@ def test_a_stopped_run_leaves_no_worker_and_no_results_and_resumes(sequence_coho
             time.sleep(0.02)
         workers = process.children(recursive=True)
         process.send_signal(how)
-        assert "Traceback" not in process.stderr.read()
+        said = process.stderr.read()
+        assert "Traceback" not in said
+        assert ("Finished tasks are kept" in said) == (how != signal.SIGKILL)
     _, alive = psutil.wait_procs(workers, timeout=20)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     assert not (tmp_path / "results").exists()

@@ -90,14 +90,14 @@ def _as_arrow(frame: Any) -> pa.Table:
 
 def _from_pandas(frame: Any) -> pa.Table:
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(levels) if levels else frame
+    named = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]
     columns = []
-    for _, column in frame.items():
+    for _, column in named:
         try:
             columns.append(pa.array(column, from_pandas=True))
         except (pa.ArrowException, OverflowError):  # Numbers and words in one column of objects.
             columns.append(pa.array(column.astype("string"), from_pandas=True))
-    return pa.table(columns, names=[str(name) for name in frame.columns])
+    return pa.table(columns, names=[str(name) for name, _ in named])
 
 
 @contextmanager
