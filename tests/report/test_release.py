@@ -277,7 +277,7 @@ def test_a_gap_does_not_tell_the_size_of_a_group_that_was_merged():
     assert column(results, "removals", "emptied") == [100, 100]
 
 
-@pytest.mark.parametrize(("both", "highs"), [(487, [0, 2]), (400, [0, 1, 2])])
+@pytest.mark.parametrize(("both", "highs"), [(487, [2]), (400, [0, 1, 2])])
 def test_those_who_lack_everything_and_one_features_gaps_do_not_leave_a_few(both, highs):
     whole = EVERYONE | {"n": 2000, "positives": 700}
     results = released(
