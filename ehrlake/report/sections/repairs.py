@@ -36,10 +36,9 @@ def _figure(results: Release, rows: list[Row]) -> Figure:
     for (mechanism, metric), own in gathered(rows, "mechanism", "metric").items():
         title = f"{metric_title(metric)}: {names.mechanism(mechanism).term}"
         by_repair = gathered(own, "repair")
-        lines = [("no repair", "unrepaired", next(iter(by_repair.values())))]
-        lines += [
-            (names.repair(repair).term, "repaired", each) for repair, each in by_repair.items()
-        ]
+        lines = [(names.repair(name).term, "repaired", each) for name, each in by_repair.items()]
+        # Last, so that each repair has the colour that it has in the figure by group.
+        lines.append(("no repair", "unrepaired", next(iter(by_repair.values()))))
         curves += [
             Curve(tuple(Point(r["test_rate"], plotted(r[column])) for r in each), title, label)
             for label, column, each in lines
