@@ -3,8 +3,9 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
+from itertools import product
 from typing import Annotated, Self
 
 from pydantic import (
@@ -19,18 +20,29 @@ from pydantic import (
 from ehrlake.catalogue.units import unit_name
 from ehrlake.errors import unknown
 
+_MOST_WILDCARDS = 3
 
-def _icd_prefix(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9]+\.?[A-Za-z0-9]*", text):
-        raise ValueError(
-            f'{text!r} is not the start of an ICD code. Write "428" for all of 428.x, and list '
-            "each code of a range"
-        )
-    return text
+
+def _icd_prefixes(texts: tuple[str, ...], any_digit: str) -> tuple[str, ...]:
+    """Prefixes for codes as papers list them: `428.x` is `428`, and `250.x1` has any digit."""
+    prefixes: list[str] = []
+    for text in texts:
+        code = text[0] + text[1:].rstrip(".xX*%")
+        places = [f"{each}0123456789" if each in any_digit else each for each in code[1:]]
+        is_code = re.fullmatch(r"[A-Za-z0-9]+\.?[A-Za-z0-9]*", code)
+        if not is_code or sum(len(place) > 1 for place in places) > _MOST_WILDCARDS:
+            raise ValueError(
+                f'{text!r} is not the start of an ICD code. Write "428" for all of 428.x, and list '
+                "each code of a range"
+            )
+        prefixes += map("".join, product(code[0], *places))
+    return tuple(dict.fromkeys(prefixes))
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-IcdPrefix = Annotated[Text, AfterValidator(_icd_prefix)]
+Icd9 = Annotated[tuple[Text, ...], AfterValidator(partial(_icd_prefixes, any_digit="xX"))]
+# Inside a code of ICD-10-CM, as in T40.2X1, the capital is a character like any other.
+Icd10 = Annotated[tuple[Text, ...], AfterValidator(partial(_icd_prefixes, any_digit="x"))]
 ConceptId = Annotated[int, Field(strict=True, gt=0, lt=2**63)]
 Factor = Annotated[float, Field(gt=0)]
 
@@ -47,8 +59,8 @@ class ConceptSet(BaseModel):
 
     include: tuple[str, ...] = ()
     ids: tuple[ConceptId, ...] = ()
-    icd9: tuple[IcdPrefix, ...] = ()
-    icd10: tuple[IcdPrefix, ...] = ()
+    icd9: Icd9 = ()
+    icd10: Icd10 = ()
     loinc: tuple[Text, ...] = ()
     snomed: tuple[Text, ...] = ()
     rxnorm: tuple[Text, ...] = ()

@@ -29,15 +29,17 @@ def span_text(span: timedelta) -> str:
 
 
 def _span(value: Any) -> timedelta:
-    parts = re.fullmatch(r"([+-]?[0-9]{1,9}) ?(y|w|d|h|min)", str(value))
+    units = "y|w|d|h|min|years?|weeks?|days?|hours?|minutes?"
+    parts = re.fullmatch(rf"([+-]?[0-9]{{1,9}}) *({units})", str(value).strip().lower())
     if not parts:
         raise ValueError(
             f'{value!r} is not a duration. Write a whole number and a unit, such as "48h" or '
             '"365d" (min, h, d, w, y)'
         )
-    if abs(int(parts[1])) > _LONGEST / _SPANS[parts[2]]:
+    unit = next(span for name, span in _SPANS.items() if parts[2].startswith(name))
+    if abs(int(parts[1])) > _LONGEST / unit:
         raise ValueError(f"{value!r} is longer than 200 years")
-    return int(parts[1]) * _SPANS[parts[2]]
+    return int(parts[1]) * unit
 
 
 def _positive_span(value: Any) -> timedelta:

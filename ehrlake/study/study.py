@@ -77,6 +77,8 @@ class Study(Section):
             )
             known = measurements if is_reading else [*sets, *[DEATH] * (role == "outcome")]
             if name not in known:
+                if role in ("condition", "drug", "underlying"):
+                    known = [each for each in known if _suits(role, sets[each])]
                 raise ValueError(
                     f"unknown {'measurement' if is_reading else 'concept set'} {name!r} ({role}). "
                     f"{suggestion(name, known)} Your own go in a [concepts.NAME] table"
@@ -88,6 +90,11 @@ class Study(Section):
                     f"[units] {name} cannot be converted from {unit!r}. {suggestion(unit, units)}"
                 )
         return self
+
+
+def _suits(role: str, candidate: ConceptSet) -> bool:
+    """Whether a set is worth suggesting as a drug, or else as a condition."""
+    return not candidate.unit and bool(candidate.names or candidate.rxnorm) == (role == "drug")
 
 
 def _over(known: ConceptSet | None, given: ConceptSet) -> ConceptSet:

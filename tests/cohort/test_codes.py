@@ -153,7 +153,10 @@ def test_concepts_are_found_by_name_or_code(lake):
     found = find_concepts(lake, "25002").select(["code", "persons", "events"]).to_pylist()
     assert found == [{"code": "250.02", "persons": 1, "events": 1}]
     statins = find_concepts(lake, "STATIN").select(["code", "concept_sets"]).to_pydict()
-    assert statins == {"code": ["ATORVASTATIN40mg", "Nystatin"], "concept_sets": ["statin", None]}
+    # The first is simvastatin, for which this lake has no name.
+    assert statins["code"] == ["1539403", "ATORVASTATIN40mg", "Nystatin"]
+    assert statins["concept_sets"] == ["statin", "statin", None]
+    assert "250.02" in find_concepts(lake, "uncontrolled diabetes")["code"].to_pylist()
     assert find_concepts(lake, "%' OR 1=1 --").num_rows == 0
 
 

@@ -58,6 +58,19 @@ def test_own_codes_replace_the_catalogue_s_and_keep_its_units(tmp_path):
     assert (creatinine.plausible, creatinine.conversion("mg/L")) == (None, None)
 
 
+@pytest.mark.parametrize("text", ["14d", "2w", "14 days", " 2 Weeks", "336 hours", "20160 minutes"])
+def test_a_duration_may_be_spelt_out(tmp_path, text):
+    study = from_text(tmp_path, BASE + f'[cohort]\nhorizon = "{text}"')
+    assert study.cohort.horizon == timedelta(days=14)
+
+
+def test_icd_codes_may_have_the_wildcards_of_published_lists():
+    listed = ConceptSet(icd9=["428.x", "428.XX", "41*", "V45.%"], icd10=["I50.x", "X85", "T40.2X1"])
+    assert (listed.icd9, listed.icd10) == (("428", "41", "V45"), ("I50", "X85", "T40.2X1"))
+    assert {"250.01", "250.91"} < set(ConceptSet(icd9=["250.x1"]).icd9)
+    assert {code[-1] for code in ConceptSet(icd9=["250.x1"]).icd9} == {"1"}
+
+
 def test_a_time_with_an_offset_is_utc(tmp_path):
     study = from_text(tmp_path, BASE + "[cohort]\ntest_from = 2020-01-01T01:00:00+02:00")
     assert study.cohort.test_from == datetime(2019, 12, 31, 23)
@@ -81,9 +94,10 @@ def test_a_time_with_an_offset_is_utc(tmp_path):
         ('[cohort]\nsql = "SELECT 1"\nmin_age = 3', "leave out min_age"),
         ('[features]\nmeasurements = ["creatinin"]', "Did you mean 'creatinine'"),
         ('[features]\nmeasurements = ["sodium", "sodium"]', "'sodium' comes twice"),
+        ('[features]\ndrugs = ["insulin"]', "Choose from aspirin, beta_blockers, steroids"),
         ('[features]\nconditions = "gout"', "features.conditions must be a list"),
         ("[concepts.mine]\nicd9 = [428]", "concepts.mine.icd9 must be text, in quotes"),
-        ('[concepts.mine]\nicd10 = ["I50*"]', "not the start of an ICD code"),
+        ('[concepts.mine]\nicd10 = ["I20-I25"]', "not the start of an ICD code"),
         ('[concepts.mine]\nicd_9 = ["428"]', "Did you mean 'icd9'"),
         ("[concepts.mine]", "has no codes"),
         ('[units]\nsodium = "kg"', "cannot be converted"),

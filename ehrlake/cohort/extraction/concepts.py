@@ -21,7 +21,7 @@ _ENTRY = pa.schema(
 
 
 def find_concepts(lake: Lake, text: str, resources: Resources | None = None) -> pa.Table:
-    """The codes in use whose name or code has these words, with their persons and events."""
+    """The codes in use whose name, code or catalogue set has these words, with their persons."""
     if not text.strip(". \t\n"):
         raise EhrlakeError("Give part of a name or a code to look for, such as creatinine or 428.")
     with lake.connect(resources) as connection:

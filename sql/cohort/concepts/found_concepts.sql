@@ -1,21 +1,24 @@
--- One row per code in use whose names or codes hold every word of $words, or whose code starts
--- with $text, dots aside. The codes that most persons have come first.
-WITH found AS (
+-- One row per code in use whose names, codes or concept sets hold every word of $words, or whose
+-- code starts with $text, dots aside. The codes that most persons have come first.
+WITH sets AS (
+    SELECT variant, string_agg(concept_set, ', ' ORDER BY concept_set) AS concept_sets
+    FROM membership
+    GROUP BY variant
+),
+found AS (
     SELECT *
     FROM (
         SELECT
             *,
-            lower(concat_ws(' ', name, standard_name, code, standard_code, source_value)) AS said
+            lower(
+                concat_ws(' ', name, standard_name, code, standard_code, source_value, concept_sets)
+            ) AS said
         FROM coding
+        LEFT JOIN sets USING (variant)
     )
     WHERE list_bool_and([contains(said, word) FOR word IN $words::VARCHAR[]])
         OR undotted(code) ^@ undotted($text)
         OR $text IN (concept_id::VARCHAR, source_concept_id::VARCHAR)
-),
-sets AS (
-    SELECT variant, string_agg(concept_set, ', ' ORDER BY concept_set) AS concept_sets
-    FROM membership
-    GROUP BY variant
 ),
 shown AS (
     SELECT
@@ -27,7 +30,6 @@ shown AS (
         list(variant) AS variants,
         row_number() OVER () AS entry
     FROM found
-    LEFT JOIN sets USING (variant)
     GROUP BY domain, vocabulary, code, name, concept_id
 ),
 counted AS (
