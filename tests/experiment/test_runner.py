@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import ehrlake
 from ehrlake.errors import EhrlakeError
@@ -108,6 +109,34 @@ def test_a_cluster_gives_the_local_results(sequence_cohort, local, monkeypatch, 
             result = evaluated(sequence_cohort, runner=Runner(client=client), **GRID)
         assert not victims
     assert probabilities(result) == local
+
+
+@pytest.mark.slow
+def test_tasks_on_a_workers_threads_do_not_lift_each_others_limit():
+    from distributed import Client, Event
+
+    def blas_threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    def overlap(shared, is_first):
+        if is_first:
+            with threadpool_limits(1):
+                Event("first began").set()
+                Event("second began").wait(60)
+            return Event("first ended").set()
+        Event("first began").wait(60)
+        with threadpool_limits(1):
+            Event("second began").set()
+            Event("first ended").wait(60)
+            return blas_threads()
+
+    settings = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with (
+        threadpool_limits(2),
+        Client(processes=False, host="127.0.0.1", protocol="tcp://", **settings) as client,
+    ):
+        assert dict(Runner(client=client).map(overlap, 0, [True, False]))[False] == {1}
+        assert blas_threads() == {2}
 
 
 class Counted:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import cloudpickle
+from threadpoolctl import threadpool_limits
 
 from ehrlake import progress
 from ehrlake.errors import EhrlakeError
@@ -59,6 +60,7 @@ def on_cluster(
     # can hand it out again, and to workers that a batch system starts later.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         common = [client.submit(pickle.loads, each, pure=False) for each in (checked, payload)]
+    limits = threadpool_limits(1, "blas")  # The workers may be threads of this process.
     waiting = {
         client.submit(operator.call, *common, pickle.dumps(task), pure=False): task
         for task in tasks
@@ -76,6 +78,7 @@ def on_cluster(
         ) from None
     finally:
         client.cancel([*common, *waiting])
+        limits.restore_original_limits()
 
 
 def _require_unpickled(futures: Sequence[Any]) -> None:
@@ -94,4 +97,6 @@ def _call_if_alike(
                 f"A worker has {name} {version}, and this machine has {expected.get(name)}. "
                 + _SAME_ENVIRONMENT
             )
+    # A worker's threads share BLAS, so a task that lifted its limit would lift the others' too.
+    threadpool_limits(1, "blas")
     return function(shared, pickle.loads(task))
