@@ -39,11 +39,13 @@ def collect_tallies(outcomes: Mapping[Task, Outcome]) -> list[Tally]:
         tested = {(condition.mechanism, condition.test_rate) for condition in task.conditions}
         for tally in outcome.tallies:
             removal = (tally.mechanism, tally.rate)
-            trained = removal == (task.mechanism, task.rate) and task.fold == 0
-            if removal in tested if tally.split == "test" else trained:
-                used[tally[:4]][task.fold] = tally
+            is_used = removal == (task.mechanism, task.rate) and task.fold == 0
+            if tally.split == "test":
+                is_used = removal in tested
+            if is_used:
+                used[tally.mechanism, tally.rate, tally.replicate, tally.split][task.fold] = tally
     return [
-        Tally(*name, *np.sum([tally[4:] for tally in folds.values()], axis=0).tolist())
+        Tally(*name, *np.sum([tally[len(name) :] for tally in folds.values()], axis=0).tolist())
         for name, folds in used.items()
     ]
 

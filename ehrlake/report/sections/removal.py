@@ -36,8 +36,8 @@ def _gap_note(results: Release, rows: Sequence[Row]) -> str:
     if not any(row["mechanism"].startswith(names.GAP) for row in rows):
         return ""
     return (
-        " Under a gap, the selected are the data-lacking group, and everyone else loses "
-        f"{cells.rate(results.study.simulate.rich_rate)}."
+        " A gap's requested and achieved rates are those of its data-lacking group. Everyone else "
+        f"loses {cells.rate(results.study.simulate.rich_rate)}."
     )
 
 

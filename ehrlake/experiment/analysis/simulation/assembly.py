@@ -26,7 +26,7 @@ from ehrlake.experiment.analysis.simulation.replicates import (
     whole_records,
 )
 from ehrlake.experiment.analysis.threads import mapped
-from ehrlake.experiment.runs import NONE, WITHHELD, Evaluated, Key
+from ehrlake.experiment.runs import NONE, WITHHELD, Evaluated, Key, Run
 from ehrlake.metrics import INDEX, Sample
 from ehrlake.metrics.intervals import mean, monte_carlo_error
 
@@ -42,13 +42,8 @@ def analyse_simulation(
     gaps = {name: by_gap(name, *masks) for name, masks in evaluated.gaps.items()}
     layout = Layout(persons, [*(each for v in views for each in v.groupings), *gaps.values()])
     runs = Replicates(evaluated.runs, layout.sample, evaluated.threshold)
-    errors: dict[Key, list[float]] = {}
-    for run in sorted(evaluated.runs, key=lambda run: run.key.replicate):
-        if run.imputation_error is not None:
-            errors.setdefault(run.key._replace(replicate=0), []).append(run.imputation_error)
-    simulation = _Simulation(
-        evaluated, views, gaps, layout, runs, Removals(evaluated.tallies), errors
-    )
+    removals, errors = Removals(evaluated.tallies), _imputation_errors(evaluated.runs)
+    simulation = _Simulation(evaluated, views, gaps, layout, runs, removals, errors)
     # One model's conditions come together, so that their baseline is measured once.
     fits = {fit: i for i, fit in enumerate(dict.fromkeys(map(whole_records, runs.fitted)))}
     conditions = sorted(runs.fitted, key=lambda c: (fits[whole_records(c)], c.mechanism != NONE, c))
@@ -57,13 +52,22 @@ def analyse_simulation(
     everyone = Sample.of(layout.sample.labels, person=layout.sample.person)
     common = {
         "contrasts": contrast_rows([point for _, point in found if point], everyone),
-        "removals": simulation.removals.table(),
+        "removals": removals.table(),
     }
     by_view = [gathered(tables[i] for tables, _ in found) | common for i in range(len(views))]
     for tables in by_view:
         if "withheld" in tables:
             tables["withheld"] = ranked(tables["withheld"])
     return by_view
+
+
+def _imputation_errors(runs: Sequence[Run]) -> dict[Key, list[float]]:
+    """Each condition's error in each replicate that has one."""
+    errors: dict[Key, list[float]] = {}
+    for run in sorted(runs, key=lambda run: run.key.replicate):
+        if run.imputation_error is not None:
+            errors.setdefault(run.key._replace(replicate=0), []).append(run.imputation_error)
+    return errors
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class _Simulation:
         ]
 
     def _baseline(self, condition: Key) -> Key:
+        """Whole records; or for a gap, its own run with everyone at the rich rate."""
         rich = self.evaluated.cohort.study.simulate.rich_rate
         if condition.mechanism not in self.gaps or not rich:
             return whole_records(condition)
@@ -143,6 +148,7 @@ class _Simulation:
         }
 
     def _vulnerability(self, condition: Key) -> dict[str, list[pa.Table]]:
+        """Groups are compared only where they all lose at one rate."""
         at_rich_rate = condition.mechanism in self.gaps and condition == self._baseline(condition)
         if condition.mechanism not in _BLIND_TO_GROUPS and not at_rich_rate:
             return {}
