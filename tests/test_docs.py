@@ -39,6 +39,15 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
+def test_the_map_of_the_code_names_real_paths():
+    text = (ROOT / "docs" / "contributing.md").read_text(encoding="utf-8")
+    paths = set(re.findall(r"`([\w/]+(?:/|\.py|\.sql))`", text))
+    assert len(paths) > 15
+    assert {
+        path for path in paths if (ROOT / "ehrlake" / path).exists() or (ROOT / path).exists()
+    } == paths
+
+
 @pytest.fixture(scope="module")
 def first_study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first-study")

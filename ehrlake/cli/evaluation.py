@@ -88,7 +88,7 @@ def evaluate(
     bootstrap: Annotated[Count, reporting("N", "Resamples for intervals.")] = None,
     min_cell: Annotated[Count, reporting("N", "Hide counts below this; 0 hides nothing.")] = None,
     seed: Annotated[Count, running("N", "The same seed gives the same results.")] = None,
-    jobs: Annotated[Count, running("N", "Processes; all cores by default.")] = None,
+    jobs: Annotated[Count, running("N", "Processes; by default, as many as fit.")] = None,
     scheduler: Annotated[Text, running("ADDRESS", "A Dask scheduler to run on.")] = None,
     encoding: shared.Encoding = None,
     decimal: shared.Decimal = None,

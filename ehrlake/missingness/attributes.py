@@ -13,9 +13,12 @@ from ehrlake.study.settings import Attribute, SimulateSettings
 
 COLUMNS: tuple[Attribute, ...] = ("sex", "age", "race", "insurance")
 UNKNOWN = "unknown"
-RICH = {"sex": ("female",), "race": ("white",), "insurance": ("private",)}
-_LACKING = {"sex": ("male",), "race": (), "insurance": ("government",)}  # (): all known others.
-_GAP_LACKING = {**_LACKING, "race": ("black",)}
+USUAL_SIDES = {
+    "sex": ("male", "female"),
+    "race": ("Black", "White"),
+    "insurance": ("government", "private"),
+}
+"""The paper's data-lacking and data-rich group of each attribute."""
 
 
 class Sides(NamedTuple):
@@ -42,8 +45,10 @@ def sides(
     if attribute == "age":
         age = persons["age"].cast(pa.float64()).to_numpy()
         return Sides(age < settings.young_below, age >= settings.young_below)
-    lacking = (_GAP_LACKING if gap else _LACKING)[attribute]
-    return named_sides(persons, attribute, lacking, RICH[attribute], settings)
+    lacking, rich = (group.casefold() for group in USUAL_SIDES[attribute])
+    if attribute == "race" and not gap:  # Selection takes every known race but White.
+        return named_sides(persons, attribute, [], [rich], settings)
+    return named_sides(persons, attribute, [lacking], [rich], settings)
 
 
 def named_sides(

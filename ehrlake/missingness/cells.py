@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats, Mask
 from ehrlake.errors import EhrlakeError, unknown
-from ehrlake.missingness.attributes import RICH, UNKNOWN, named_sides
+from ehrlake.missingness.attributes import UNKNOWN, USUAL_SIDES, named_sides
 from ehrlake.missingness.encoding import ranked, splits, training
 from ehrlake.missingness.mechanisms import check_rate
 from ehrlake.missingness.patterns import copy_patterns
@@ -171,7 +171,7 @@ def _logistic(
 def _group_terms(cells: Cells) -> Floats:
     """The sum of the group columns' terms. Failing the paper's, the largest group is data-rich."""
     terms = np.zeros(len(cells.persons))
-    papers = {"f", *(name for names in RICH.values() for name in names)}
+    papers = {"f", *(rich.casefold() for _, rich in USUAL_SIDES.values())}
     for column in cells.groups:
         place, values = ranked(cells.persons[column])
         sizes = np.bincount(place[cells.trained & (place >= 0)], minlength=len(values))

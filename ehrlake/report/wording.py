@@ -1,17 +1,12 @@
 """Phrases that depend on a cohort's results or settings."""
 
 from ehrlake.experiment.analysis.tables import ALL
+from ehrlake.missingness.attributes import USUAL_SIDES
 from ehrlake.report import cells, names
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.estimates import CONFUSION_CELLS
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.rows import Row
-
-_GAP_SIDES = {
-    "sex": ("male", "female"),
-    "race": ("Black", "White"),
-    "insurance": ("government", "private"),
-}
 
 
 def _decimals(results: Release, row: Row) -> int:
@@ -120,5 +115,5 @@ def gap_sides(results: Release, mechanism: str) -> tuple[str, str]:
             return f"all others of known {attribute}"
         return names.persons(attribute, ", ".join(groups) or usual)
 
-    usual_lacking, usual_rich = _GAP_SIDES[attribute]
+    usual_lacking, usual_rich = USUAL_SIDES[attribute]
     return side(lacking, usual_lacking), side(rich, usual_rich)
