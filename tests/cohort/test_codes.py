@@ -17,6 +17,7 @@ from tests.cohort.records import (
 )
 
 THEN = "2020-01-01"
+FAMILY_HISTORY = 4167217
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +174,7 @@ def test_diagnoses_that_omop_keeps_as_observations_are_history(tmp_path):
     records.observation(2, THEN, "Z794", 45_000_000).observation(2, THEN, "V4581")
     records.observation(3, "2021-01-01", "Z79.4")  # At the index.
     # A relative's diabetes, a pair of spectacles, a survey's answers and a ZIP code.
-    coded(4, "ICD10CM", "E11.9", "Condition", observation_concept_id=4167217)
+    coded(4, "ICD10CM", "E11.9", "Condition", observation_concept_id=FAMILY_HISTORY)
     coded(4, "HCPCS", "V2020", "Observation")
     records.observation(4, THEN, "R12", value_as_number=3.0).observation(4, THEN, "E11.9")
     records.observation(5, THEN, "StreetAddress_PIIZIP", 1585250, value_as_string="354**")
@@ -189,3 +190,29 @@ def test_diagnoses_that_omop_keeps_as_observations_are_history(tmp_path):
         "person_id": [1, 1, 1, 2, 2],
         "token": ["c_V5867", "c_Z794", "d_E849", "c_V4581", "c_Z794"],
     }
+
+
+def test_a_relative_s_symptom_is_not_a_diagnosis(tmp_path):
+    records = Records().person(1, 2).diagnosis(1, THEN, "R56.9", vocabulary=None)
+    seizures = records.concept("ICD10CM", "R56.9", domain="Condition")
+    records.observation(2, THEN, "R56.9", seizures, observation_concept_id=FAMILY_HISTORY)
+    study = {
+        "cohort": {"index": "whole_record", "outcome": "seizures"},
+        "concepts": {"seizures": {"icd10": ["R56"]}},
+    }
+    assert by_person(records.cohort(tmp_path, study).persons, "label") == {1: 1, 2: 0}
+
+
+def test_a_diagnosis_in_both_tables_is_one_event(tmp_path):
+    records = Records().person(1, 2).diagnosis(1, THEN, "Z79.4", vocabulary="ICD10CM")
+    insulin = records.concept("ICD10CM", "Z79.4")
+    for person, time in ((1, THEN), (1, "2020-01-02"), (2, THEN)):
+        records.observation(person, time, "Z79.4", insulin)
+    records.observation(1, THEN, "Z79.82")
+    events = records.cohort(tmp_path, study_at("2021-01-01")).events().to_pylist()
+    assert sorted((row["person_id"], row["time"].day, row["token"]) for row in events) == [
+        (1, 1, "c_Z794"),
+        (1, 1, "c_Z7982"),
+        (1, 2, "c_Z794"),
+        (2, 1, "c_Z794"),
+    ]

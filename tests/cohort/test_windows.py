@@ -209,18 +209,20 @@ def test_an_outcome_that_matches_nothing_fails_and_writes_nothing(tmp_path, stud
     assert not list(tmp_path.glob("*/*/*cohort*"))
 
 
-def test_a_horizon_that_ends_between_observation_periods_is_no_follow_up(tmp_path):
-    records = Records().person(*range(1, 7)).diagnosis(5, "2020-01-15", "428.0")
-    for person, again in ((1, "2020-01-20"), (2, "2020-01-21"), (5, "2022-01-01")):
-        records.observed(person, "2020-01-12").observed(person, "2023-01-01", since=again)
-    records.observed(3, "2023-01-01", since="2022-01-01").reading(3, "2022-06-01", 1)
-    records.observed(4, "2020-01-20").observed(4, "2023-01-01", since="2022-01-01")
+def test_a_record_spans_its_observation_periods(tmp_path):
+    # Some sources have a period for each stay, so nearly every horizon ends between two.
+    records = Records().person(*range(1, 7)).diagnosis(2, "2020-01-15", "428.0")
+    for person in (1, 2):
+        records.observed(person, "2020-01-12").observed(person, "2023-01-01", since="2022-01-01")
+    records.observed(3, "2023-01-01", since="2020-01-21")  # Joins the day after the horizon.
+    records.observed(4, "2023-01-01", since="2020-01-20")
+    records.observed(5, "2020-01-12")
     lake = records.death(6, "2020-01-11").lake(tmp_path)
     study = {"index": NOON, "outcome": "heart_failure", "horizon": "10d"}
-    assert by_person(extracted(lake, {"cohort": study}).persons, "label") == {1: 0, 4: 0, 5: 1}
+    assert by_person(extracted(lake, {"cohort": study}).persons, "label") == {1: 0, 2: 1, 4: 0}
     # Whoever is observed later was alive.
     deaths = extracted(lake, {"cohort": study | {"outcome": "death"}})
-    assert by_person(deaths.persons, "label") == {1: 0, 2: 0, 3: 0, 4: 0, 5: 0, 6: 1}
+    assert by_person(deaths.persons, "label") == {1: 0, 2: 0, 3: 0, 4: 0, 6: 1}
 
 
 @pytest.mark.parametrize("index", [{"rule": "first_visit", "offset": "48h"}, NOON], ids=str)

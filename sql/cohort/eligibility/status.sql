@@ -38,25 +38,12 @@ ended AS (
 record AS (
     SELECT
         person_id,
+        first_observed AS record_start,
         coalesce(last_observed, greatest(last_recorded, known_at(died.time))) AS record_end
     FROM observed
     LEFT JOIN (FROM recorded WHERE $reads_records) USING (person_id)
     LEFT JOIN died USING (person_id)
     WHERE $horizon::INTERVAL IS NOT NULL
-),
--- OMOP vouches for the absence of an event only within an observation period.
-in_gap AS (
-    SELECT person_id
-    FROM (SELECT person_id, index_time + $horizon::INTERVAL AS horizon_end FROM person_index)
-    JOIN observation_period USING (person_id)
-    WHERE $horizon::INTERVAL IS NOT NULL
-    GROUP BY person_id
-    HAVING bool_and(
-        (
-            observation_period_start_date > horizon_end
-            OR known_at(observation_period_end_date::TIMESTAMP) < horizon_end
-        ) IS true
-    )
 ),
 in_index_visit AS (
     SELECT DISTINCT person_id
@@ -87,7 +74,8 @@ SELECT
             -- were seen.
             WHEN $is_death
             THEN greatest(record_end, known_at(died.time)) >= index_time + $horizon::INTERVAL
-            ELSE record_end >= index_time + $horizon::INTERVAL AND in_gap.person_id IS NULL
+            ELSE index_time + $horizon::INTERVAL
+                BETWEEN coalesce(record_start, index_time) AND record_end
         END,
         false
     ) AS is_followed
@@ -96,7 +84,6 @@ LEFT JOIN outcome USING (person_id)
 LEFT JOIN died USING (person_id)
 LEFT JOIN stay USING (person_id)
 LEFT JOIN ended USING (person_id)
-LEFT JOIN in_gap USING (person_id)
 LEFT JOIN in_index_visit USING (person_id)
 LEFT JOIN record USING (person_id)
 ORDER BY person_index.person_id
