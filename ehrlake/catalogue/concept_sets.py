@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from itertools import product
 from typing import Annotated, Self
@@ -21,28 +21,41 @@ from ehrlake.catalogue.units import unit_name
 from ehrlake.errors import unknown
 
 _MOST_WILDCARDS = 3
+_BEFORE_DOT = {"icd9": r"[0-9X]{3}|V[0-9X]{2}|E[0-9X]{3}", "icd10": r"[A-Z][0-9A-Z]{2}"}
 
 
-def _icd_prefixes(texts: tuple[str, ...], any_digit: str) -> tuple[str, ...]:
-    """Prefixes for codes as papers list them: `428.x` is `428`, and `250.x1` has any digit."""
-    prefixes: list[str] = []
-    for text in texts:
-        code = text[0] + text[1:].rstrip(".xX*%")
-        places = [f"{each}0123456789" if each in any_digit else each for each in code[1:]]
-        is_code = re.fullmatch(r"[A-Za-z0-9]+\.?[A-Za-z0-9]*", code)
-        if not is_code or sum(len(place) > 1 for place in places) > _MOST_WILDCARDS:
-            raise ValueError(
-                f'{text!r} is not the start of an ICD code. Write "428" for all of 428.x, and list '
-                "each code of a range"
-            )
-        prefixes += map("".join, product(code[0], *places))
-    return tuple(dict.fromkeys(prefixes))
+def icd_prefixes(key: str, text: str) -> list[str]:
+    """The prefixes for a code as papers list it: `428.x` is `428`, and `250.x1` has any digit."""
+    category, dot, _ = text.upper().partition(".")
+    if dot and not re.fullmatch(_BEFORE_DOT[key], category):
+        raise ValueError(
+            f"{key} {text!r} has its dot where no diagnosis of that version has. Keep leading "
+            'zeros, as in "038.9", check the version, and list procedures under codes.ICD9Proc'
+        )
+    stem = _stem(text)
+    # Inside a code of ICD-10-CM, as in T40.2X1, the capital is a character like any other.
+    wildcards = "xX" if key == "icd9" else "x"
+    places = ["X0123456789" if each in wildcards else each for each in stem[1:]]
+    return ["".join(characters) for characters in product(stem[0], *places)]
+
+
+def _stem(text: str) -> str:
+    return text[0] + text[1:].rstrip(".xX*%")
+
+
+def _icd_code(text: str) -> str:
+    stem = _stem(text)
+    is_code = re.fullmatch(r"[A-Za-z0-9]+\.?[A-Za-z0-9]*", stem)
+    if not is_code or stem[1:].lower().count("x") > _MOST_WILDCARDS:
+        raise ValueError(
+            f'{text!r} is not the start of an ICD code. Write "428" for all of 428.x, and list '
+            "each code of a range"
+        )
+    return text
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Icd9 = Annotated[tuple[Text, ...], AfterValidator(partial(_icd_prefixes, any_digit="xX"))]
-# Inside a code of ICD-10-CM, as in T40.2X1, the capital is a character like any other.
-Icd10 = Annotated[tuple[Text, ...], AfterValidator(partial(_icd_prefixes, any_digit="x"))]
+IcdCode = Annotated[Text, AfterValidator(_icd_code)]
 ConceptId = Annotated[int, Field(strict=True, gt=0, lt=2**63)]
 Factor = Annotated[float, Field(gt=0)]
 
@@ -59,8 +72,8 @@ class ConceptSet(BaseModel):
 
     include: tuple[str, ...] = ()
     ids: tuple[ConceptId, ...] = ()
-    icd9: Icd9 = ()
-    icd10: Icd10 = ()
+    icd9: tuple[IcdCode, ...] = ()
+    icd10: tuple[IcdCode, ...] = ()
     loinc: tuple[Text, ...] = ()
     snomed: tuple[Text, ...] = ()
     rxnorm: tuple[Text, ...] = ()

@@ -4,6 +4,7 @@ import pytest
 
 from ehrlake.cohort import find_concepts, token_names
 from ehrlake.cohort.sequences import frequent_tokens, sequences
+from ehrlake.errors import EhrlakeError
 from ehrlake.study import SequenceSettings
 from tests.cohort.records import (
     CREATININE,
@@ -216,3 +217,54 @@ def test_a_diagnosis_in_both_tables_is_one_event(tmp_path):
         (1, 2, "c_Z794"),
         (2, 1, "c_Z794"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("key", "code"),
+    [
+        ("icd9", "38.9"),
+        ("icd9", "36.x"),
+        ("icd9", "E87.6"),
+        ("icd10", "E876.0"),
+        ("icd10", "428.0"),
+    ],
+)
+def test_a_dot_in_the_wrong_place_is_refused(lake, key, code):
+    # Without its dot, 38.9 (sepsis, less its zero) would be 389 (hearing loss).
+    study = study_at(THEN, features={"conditions": ["mine"]}, concepts={"mine": {key: [code]}})
+    with pytest.raises(EhrlakeError, match=rf"\[concepts.mine\], {key} '{code}' has its dot"):
+        extracted(lake, study)
+
+
+def test_icd_codes_may_have_the_wildcards_of_published_lists(tmp_path):
+    codes = ["428.0", "250.01", "250.10", "410.1", "V45.81", "E876.0", "038.9", "389.1"]
+    records = Records().person(*range(12))
+    for person, code in enumerate(codes):
+        records.diagnosis(person, THEN, code)
+    for person, code in enumerate(["I50.9", "T40.4X1A", "T40.411A", "W19.XXXA"], start=8):
+        records.diagnosis(person, THEN, code, vocabulary="ICD10CM")
+    listed = {
+        "icd9": ["428.XX", "250.x1", "41*", "v45.%", "E876.x", "038."],
+        "icd10": ["i50.x", "T40.4X1", "W19.xxxA"],
+    }
+    study = study_at("2021-01-01", features={"conditions": ["mine"]}, concepts={"mine": listed})
+    cohort = records.cohort(tmp_path, study)
+    assert having(cohort, "mine") == [0, 1, 3, 4, 5, 6, 8, 9, 11]
+    assert not [note for note in cohort.notes if "matched" in note]
+
+
+def test_a_code_that_matches_nothing_beside_others_is_named(tmp_path):
+    records = Records().person(1).diagnosis(1, THEN, "428.0").drug(1, THEN, "Furosemide")
+    concepts = {
+        "failure": {"icd9": ["428.x", "I50"], "codes": {"ICD-9": ["428.0"]}},
+        "loop": {"names": ["furosemide", "Lasix (furosemide)"]},
+        "diuretic": {"include": ["loop", "statin"]},
+        "unused": {"icd9": ["999"]},
+        "creatinine": {"plausible": [0, 9]},
+    }
+    features = {"conditions": ["failure"], "drugs": ["diuretic"], "measurements": ["creatinine"]}
+    cohort = records.cohort(tmp_path, study_at("2021-01-01", features=features, concepts=concepts))
+    assert (
+        "No event in the lake matched these parts of the study's sets: in failure, ICD-9 '428.0' "
+        "or icd9 'I50'; in loop, names 'Lasix (furosemide)'."
+    ) in cohort.notes

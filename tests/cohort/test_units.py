@@ -120,3 +120,20 @@ def test_withholding_is_the_same_as_never_recording(cohort):
 def test_mistakes_that_only_the_lake_shows(lake, sections, message):
     with pytest.raises(EhrlakeError, match=message):
         extracted(lake, study_at(INDEX, **sections))
+
+
+@pytest.mark.parametrize("is_outcome", [True, False])
+def test_a_unit_that_an_own_set_cannot_convert_is_pointed_out(tmp_path, is_outcome):
+    records = Records().person(1, 2).reading(1, "2020-02-01", 250, 77, "mg/dl")
+    lake = records.reading(2, "2020-02-01", 14, 77, "mmol/L").lake(tmp_path)
+    outcome = {"measurement": "glucose", "above": 200}
+    study = study_at("2021-01-01", features={"measurements": ["glucose"]})
+    if is_outcome:
+        study = {"cohort": {"index": {"rule": "date", "date": "2020-01-01"}, "outcome": outcome}}
+
+    def notes(**keys):
+        concepts = {"glucose": {"ids": [77], "unit": "mg/dL", **keys}}
+        return " ".join(extracted(lake, study | {"concepts": concepts}).notes)
+
+    assert "readings of glucose are in a unit that cannot be converted" in notes()
+    assert "converted" not in notes(convert={"mmol/l": 18})

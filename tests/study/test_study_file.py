@@ -64,13 +64,6 @@ def test_a_duration_may_be_spelt_out(tmp_path, text):
     assert study.cohort.horizon == timedelta(days=14)
 
 
-def test_icd_codes_may_have_the_wildcards_of_published_lists():
-    listed = ConceptSet(icd9=["428.x", "428.XX", "41*", "V45.%"], icd10=["I50.x", "X85", "T40.2X1"])
-    assert (listed.icd9, listed.icd10) == (("428", "41", "V45"), ("I50", "X85", "T40.2X1"))
-    assert {"250.01", "250.91"} < set(ConceptSet(icd9=["250.x1"]).icd9)
-    assert {code[-1] for code in ConceptSet(icd9=["250.x1"]).icd9} == {"1"}
-
-
 def test_a_time_with_an_offset_is_utc(tmp_path):
     study = from_text(tmp_path, BASE + "[cohort]\ntest_from = 2020-01-01T01:00:00+02:00")
     assert study.cohort.test_from == datetime(2019, 12, 31, 23)

@@ -7,9 +7,10 @@ import pyarrow.compute as pc
 
 from ehrlake.catalogue import UNKNOWN
 from ehrlake.cohort.cohort import Cohort
+from ehrlake.cohort.extraction.concepts import unmatched_entries
 from ehrlake.cohort.extraction.tally import DEFINING_ROLES
 from ehrlake.lake.engine import Connection
-from ehrlake.study import Study
+from ehrlake.study import Study, Threshold
 
 _MOST_NAMED = 40
 
@@ -32,6 +33,10 @@ def notes(connection: Connection, cohort: Cohort) -> Iterator[str]:
             "missing for any person."
         )
     yield from _unmatched(study, cohort.matches, lacking)
+    if entries := unmatched_entries(connection, study.concepts):
+        parts = "; ".join(f"in {name}, {_listed(each)}" for name, each in entries.items())
+        yield f"No event in the lake matched these parts of the study's sets: {parts}."
+    yield from _unconverted(connection, cohort)
     query = "FROM payer_group WHERE insurance = ? AND payer_source_value IS NOT NULL LIMIT 1"
     if connection.execute(query, [UNKNOWN]).fetchall():
         yield (
@@ -51,6 +56,21 @@ def _unmatched(study: Study, matches: pa.Table, lacking: Sequence[str]) -> Itera
         yield f"The outcome is never history, so the feature {outcome} is 0 for everyone."
     if names := [name for name in names if name != outcome]:
         yield f"No event in the histories matched {_listed(names)}."
+
+
+def _unconverted(connection: Connection, cohort: Cohort) -> Iterator[str]:
+    """For the outcome, which no tally covers, and the sets whose units the study chose."""
+    study = cohort.study
+    tallied = cohort.readings.filter(pc.field("unconvertible") > 0)["feature"].to_pylist()
+    names = [name for name in tallied if name in study.concepts]
+    query = "FROM outcome_variant WHERE factor IS NULL LIMIT 1"
+    if isinstance(study.cohort.outcome, Threshold) and connection.execute(query).fetchall():
+        names.append(study.cohort.outcome.measurement)
+    if names:
+        yield (
+            f"Some readings of {_listed(names)} are in a unit that cannot be converted, so their "
+            "values are not used. `ehrlake profile` lists the units, and `convert` takes factors."
+        )
 
 
 def _unusable(persons: pa.Table, study: Study) -> Iterator[str]:
