@@ -281,6 +281,14 @@ def test_partitions_with_the_same_content_are_different_rows(tmp_path):
     assert column(tmp_path, "person_id") == [1, 2, 3]
 
 
+def test_a_copy_under_a_folder_that_gives_no_column_adds_nothing(tmp_path):
+    same = parquet(pa.table({"value_as_number": [5.0], "measurement_concept_id": [3]}))
+    name = "run={}/measurement/person_id=1/0.parquet"
+    load(tmp_path, {name.format(run): same for run in (1, 2)})
+    load(tmp_path, {name.format(3): same}, mode="append")
+    assert column(tmp_path, "person_id") == [1]
+
+
 def test_a_folder_given_for_a_table_keeps_its_partition_columns(tmp_path):
     write(tmp_path, {"labs/measurement_concept_id=3/0.parquet": parquet(TYPED)})
     ingest({"measurement": tmp_path / "labs"}, tmp_path / "lake")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ehrlake.errors import EhrlakeError
 from ehrlake.lake.manifest import Manifest
 from ehrlake.sources.ingestion.loading import Load
+from ehrlake.sources.layouts.layout import SourceTable
 
 
 class _Content(NamedTuple):
@@ -21,10 +22,12 @@ class _Content(NamedTuple):
 
 def without_duplicates(loads: Sequence[Load], before: Manifest) -> list[Load]:
     """The loads whose content is new, table by table. The others' accounts say why not."""
+    tables = {load.table: load.typed.table for load in loads}
     in_lake = {
         _Content(source.table, source.digest, partitions): source.name
         for source in before.sources
-        for partitions in ((), _partitions(source.name))
+        if source.table in tables
+        for partitions in ((), _partitions(source.name, tables[source.table]))
     }
     openings = Counter((load.table, load.opening_digest) for load in loads)
     openings.update((source.table, source.opening_digest) for source in before.sources)
@@ -34,8 +37,8 @@ def without_duplicates(loads: Sequence[Load], before: Manifest) -> list[Load]:
         if openings[load.table, load.opening_digest] == 1:  # No need to read all of it twice.
             new.append(load)
             continue
-        account, raw = load.account, load.typed.raw
-        partitions = _partitions(account.file) if load.typed.table.folder_columns(raw) else ()
+        account, raw, table = load.account, load.typed.raw, load.typed.table
+        partitions = _partitions(account.file, table) if table.folder_columns(raw) else ()
         content = _Content(load.table, raw.digest(), partitions)
         if content in in_lake:
             account.status = "already in the lake"
@@ -51,8 +54,8 @@ def without_duplicates(loads: Sequence[Load], before: Manifest) -> list[Load]:
     return sorted(new, key=lambda load: load.table)
 
 
-def _partitions(file: str) -> tuple[str, ...]:
-    return tuple(folder for folder in PurePath(file).parent.parts if "=" in folder)
+def _partitions(file: str, table: SourceTable) -> tuple[str, ...]:
+    return tuple(filter(table.folder_column, PurePath(file).parent.parts))
 
 
 def refuse_two_versions(loads: Sequence[Load]) -> None:

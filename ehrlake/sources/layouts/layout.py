@@ -58,12 +58,16 @@ class SourceTable:
         """What the lake calls each column of a source's header."""
         return _column_names(self, tuple(raw.header))
 
+    def folder_column(self, folder: str) -> str | None:
+        """The declared column, if any, whose value a folder's name gives."""
+        key, equals, _ = folder.partition("=")
+        return self.spellings.get(squeezed(key)) if equals else None
+
     def folder_columns(self, raw: RawTable) -> dict[str, str | None]:
         """Declared columns that a file leaves to its folders' names, as in `person_id=7/`."""
         found = {}
         for folder in raw.source.partitions:
-            key, _, value = folder.partition("=")
-            name = self.spellings.get(squeezed(key))
+            name, value = self.folder_column(folder), folder.partition("=")[2]
             if name and name not in self.column_names(raw):
                 found[name] = None if value == _HIVE_NULL else unquote(value)
         return found
