@@ -35,7 +35,10 @@ _RACE_IDS = {
     **dict.fromkeys((8552, 903096, 903079, 1177221), UNKNOWN),
 }  # fmt: skip
 _HISPANIC_ID, _NOT_HISPANIC_ID = 38003563, 38003564
-_NOT_HISPANIC = r"\b(not|non|no|unknown if|unknown whether) ?(of |spanish )*(hispanic|latin)"
+_NOT_HISPANIC = (
+    r"\b(not|non|no|neither|unknown if|unknown whether) ?(of |spanish )*(hispanic|latin)"
+    r"|^hispanic (origin|ethnicity) unknown$"
+)
 _HISPANIC = r"\b(hispanic|latin[oax]|mexican)\b"
 _RACE_WORDS = {
     UNKNOWN: r"^(\d*|unk|na|n a|null|none)$|none ?indicated|unknown|declin|refus|unable|skip"
@@ -108,7 +111,7 @@ def _race_named(text: str) -> str:
     if re.fullmatch(_HISPANIC, words):
         return "Hispanic"
     groups = [group for group, pattern in _RACE_WORDS.items() if re.search(pattern, words)]
-    if len({"White", "Black", "Asian"}.intersection(groups)) > 1:
+    if "Other" not in groups and len({"White", "Black", "Asian"}.intersection(groups)) > 1:
         return _MULTIPLE
     return groups[0] if groups else text.strip()
 
