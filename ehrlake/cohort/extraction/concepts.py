@@ -73,7 +73,7 @@ def unmatched_entries(
 def _entries(member: ConceptSet) -> Iterator[Mapping[str, str | int]]:
     """Rows of `set_entry`, whose `entry` is what the set lists, as a message shows it."""
     for concept_id in member.ids:
-        yield {"entry": f"id {concept_id}", "kind": "id", "concept_id": concept_id}
+        yield {"entry": f"ids '{concept_id}'", "kind": "id", "concept_id": concept_id}
     for vocabulary, code in member.by_vocabulary():
         entry = f"{vocabulary} {code!r}"
         yield {"entry": entry, "kind": "code", "vocabulary": vocabulary, "code": code}
