@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from ehrlake.experiment.analysis import Analysis
+from ehrlake.experiment.analysis.tables import LACKING
 from ehrlake.report.disclosure import Rule, UnknownDataError
 from ehrlake.report.disclosure.release import release
 from ehrlake.study import Study
@@ -270,11 +271,21 @@ def test_the_first_stratum_less_the_complete_is_no_few(first, complete, cases):
     assert column(results, "complete_cases", "complete_positives") == [cases]
 
 
-def test_a_gap_does_not_tell_the_size_of_a_group_that_was_merged():
-    sizes = {"n": 2000, "selected": 500, "emptied": 100}
-    results = released(removals=[sizes | {"mechanism": name} for name in ("mcar", "gap:race")])
-    assert column(results, "removals", "selected") == [500, None]
-    assert column(results, "removals", "emptied") == [100, 100]
+def test_a_gaps_achieved_rate_needs_enough_data_lacking_persons():
+    tally = {"n": 2000, "selected": 2000, "emptied": 100, "achieved": 7 / 12}
+    lacking = {"gap:race": 3, "gap:sex": 900}
+    results = released(
+        removals=[tally | {"mechanism": name} for name in ("mcar", *lacking)],
+        effects=[{"group_by": name, "group": LACKING, "n": n} for name, n in lacking.items()],
+    )
+    assert column(results, "removals", "achieved") == [0.583, None, 0.583]
+    assert column(results, "removals", "selected") == [2000] * 3
+
+
+def test_a_merged_stratums_mean_does_not_tell_how_it_divides():
+    # A mean of 3.03 would leave 3 of the 100 persons who lack four features.
+    stratum = {"low": 3, "high": 4, "n_missing": 3.03, "metric": "auroc", "n": 100, "positives": 50}
+    assert column(released(strata=[stratum]), "strata", "n_missing") == [3]
 
 
 @pytest.mark.parametrize(("both", "highs"), [(487, [2]), (400, [0, 1, 2])])

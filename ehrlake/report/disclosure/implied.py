@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ehrlake.arrays import Floats
-from ehrlake.experiment.analysis.tables import ALL, N_MISSING
+from ehrlake.experiment.analysis.tables import ALL, LACKING, N_MISSING
 from ehrlake.report.disclosure.policies import GROUP, READING_KINDS
 from ehrlake.report.disclosure.treatments import Review, Reviews
+from ehrlake.report.names import GAP
 
 Columns = dict[str, Floats]
 
@@ -33,7 +34,7 @@ def implied_counts(reviews: Reviews) -> dict[str, Columns]:
         "complete_cases": _complete_cases(reviews),
         "matches": _matches(reviews),
         "readings": _readings(reviews["readings"]),
-        "removals": _removals(reviews["removals"]),
+        "removals": _removals(reviews["removals"], reviews["effects"]),
         **_by_missingness(reviews),
     }
 
@@ -152,8 +153,12 @@ def _readings(readings: Review) -> Columns:
     }
 
 
-def _removals(removals: Review) -> Columns:
-    """A gap selects a real group, which may differ by a few from the merged one that is shown."""
-    gap = np.asarray(pc.starts_with(removals.table["mechanism"], "gap:"), dtype=bool)
+def _removals(removals: Review, effects: Review) -> Columns:
+    """A gap selects everyone, but its achieved rate is that of the data-lacking group alone."""
+    lacking = {gap: n for gap, group, n in effects.keys(*GROUP, "n") if group == LACKING and n}
+    at_the_rate = [
+        lacking.get(mechanism, 0) if mechanism.startswith(GAP) else selected
+        for mechanism, selected in removals.keys("mechanism", "selected")
+    ]
     spared = removals.counts("selected") - removals.counts("emptied")
-    return {"near_miss": gap.astype(float), "spared": np.where(gap, 0, spared)}
+    return {"at_the_rate": np.array(at_the_rate, float), "spared": spared}
