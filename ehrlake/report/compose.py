@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from ehrlake.folders import versions
 from ehrlake.report import cells
@@ -19,13 +20,16 @@ _PURPOSE = "How missing data affects prediction, and for whom"
 _PRIVATE = "Private: no small count is protected here. Keep this file with the records."
 
 
-def compose(cohorts: Sequence[Release], *, private: bool) -> Page:
-    """With several cohorts, each is a part of the page and prefixes its anchors and file names."""
-    several = len(cohorts) > 1
+def compose(cohorts: Sequence[Release], *, shared: Sequence[Release] = ()) -> Page:
+    """The shared page, or the private one if the `shared` results are given beside the cohorts.
+
+    With several cohorts, each is a part of the page and prefixes its anchors and file names.
+    """
+    several, private = len(cohorts) > 1, bool(shared)
     summaries, sections = [], []
     if several:
         sections.append(Section("cohorts", "The cohorts side by side", _shown(overview(cohorts))))
-    for number, results in enumerate(cohorts, 1):
+    for number, (results, counterpart) in enumerate(zip_longest(cohorts, shared), 1):
         part = results.name if several else ""
         prefix = f"{number}-{_slug(part)}-" if several else ""
         own = [
@@ -35,7 +39,7 @@ def compose(cohorts: Sequence[Release], *, private: bool) -> Page:
         ]
         findings = {
             question: [_linked(finding, prefix, own) for finding in found]
-            for question, found in answers(results).items()
+            for question, found in answers(results, counterpart).items()
         }
         summaries.append(Summary(findings, part, results.study.description if several else ""))
         sections += own

@@ -64,6 +64,8 @@ class Finding:
     anchor: str = ""
     minor: bool = False
     """It only opens its section."""
+    named: frozenset[str] = frozenset()
+    """Whom it finds to fare worse, by which the two reports are compared."""
 
 
 @dataclass(frozen=True)

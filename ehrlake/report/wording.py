@@ -33,6 +33,10 @@ def estimate(
     if places == 3 and (narrow or near_zero):
         places += 1  # So that the interval shows on which side of zero it lies.
     middle, low, high = (cells.number(number, places, signed=signed) for number in numbers)
+    if row.get("verdict") in ("worse", "better"):  # An end that rounds to zero is still beyond it.
+        zero = cells.number(0, places)
+        side = "\N{MINUS SIGN}" if row[column] < 0 else "+"
+        low, high = (side + end if end == zero and middle != zero else end for end in (low, high))
     if named:
         return f"{middle} (95% interval {low} to {high})"
     return f"{middle} ({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"

@@ -29,13 +29,13 @@ def write_report(analyses: Sequence[Analyses], folder: Path) -> list[str]:
     (folder / "private").mkdir(mode=0o700, exist_ok=True)
     with progress.step("Writing the report", 2) as advance:
         cohorts = [release(a.shared, Rule(a.shared.study.evaluate.min_cell)) for a in analyses]
-        shared = compose(cohorts, private=False)
+        shared = compose(cohorts)
         (folder / "report.html").write_text(html(shared, svg), encoding="utf-8")
         for figure in shared.figures():
             (folder / "figures" / f"{figure.name}.svg").write_bytes(svg(figure.chart))
         _write_tables(cohorts, folder / "tables")
         advance(1)
-        private = compose([release(each.private, Rule(0)) for each in analyses], private=True)
+        private = compose([release(each.private, Rule(0)) for each in analyses], shared=cohorts)
         (folder / "private" / "report.html").write_text(html(private, svg), encoding="utf-8")
         advance(1)
     return [*shared.cautions, *_answers(shared)]

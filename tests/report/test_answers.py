@@ -13,6 +13,7 @@ from ehrlake.experiment.analysis import analyse
 from ehrlake.experiment.runs import Key, Run
 from ehrlake.report import write_report
 from ehrlake.report.answers import answers
+from ehrlake.report.compose import compose
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import release
 from tests.report import made_up
@@ -176,3 +177,92 @@ def test_synthetic_records_are_announced_first(imputation_study, stress_study, t
         "The records of stress are synthetic"
     )
     assert "synthetic" not in " ".join(write_report([imputation_study], tmp_path))
+
+
+def with_rows(analyses, table, change):
+    """The analyses, with each row of one shared table updated by `change`."""
+    own = getattr(analyses.shared, table)
+    rows = pa.Table.from_pylist([row | change(row) for row in own.to_pylist()], own.schema)
+    return replace(analyses, shared=replace(analyses.shared, **{table: rows}))
+
+
+def disparities(analyses, **changes):
+    """What is said if these groups' AUROC differs by so much: (difference, low, high, verdict)."""
+
+    def change(row):
+        own = changes.get(row["group"]) if row["metric"] == "auroc" else None
+        return dict(zip(("difference", "ci_low", "ci_high", "verdict"), own or (), strict=False))
+
+    return said(with_rows(analyses, "disparities", change))["fairness"]
+
+
+def test_the_group_that_is_hinted_at_is_not_just_the_noisiest(imputation_study):
+    sentences = disparities(
+        imputation_study, female=(-0.08, -0.17, 0.01, "unclear"), White=(-0.2, -0.7, 0.3, "unclear")
+    )
+    assert "female" in sentences
+    assert "White" not in sentences
+
+
+def test_a_group_without_an_interval_is_not_judged(imputation_study):
+    sentences = disparities(imputation_study, White=(-0.4, None, None, None))
+    assert "White" not in sentences
+    assert "too few cases to be judged" in sentences
+
+
+def test_a_clear_difference_keeps_its_side_of_zero_when_rounded(imputation_study):
+    sentences = disparities(imputation_study, White=(-0.09, -0.18, -0.001, "worse"))
+    assert "(95% interval -0.18 to -0.00)".replace("-", "\N{MINUS SIGN}") in sentences
+
+
+def test_the_private_report_quotes_a_shared_verdict_that_is_not_its_own(imputation_study, tmp_path):
+    def worse(row):
+        return {"verdict": "worse"} if (row["group"], row["metric"]) == ("White", "auroc") else {}
+
+    for analyses, differs in (
+        (imputation_study, False),
+        (with_rows(imputation_study, "disparities", worse), True),
+    ):
+        private, shared = release(analyses.private, Rule(0)), release(analyses.shared, Rule(21))
+        page = compose([private], shared=[shared])
+        quote = "The shared report says: “The model does worse for White persons"
+        assert any(each.answer.startswith(quote) for each in page.findings()) == differs
+        assert sum("shared report" in each.answer for each in page.findings()) == differs
+
+
+def test_a_threshold_that_flags_almost_nobody_is_said_to(cohort, imputation_study):
+    runs = made_up.evaluated(cohort, [({}, 0)])
+    study = cohort.study.model_copy(
+        update={"evaluate": cohort.study.evaluate.model_copy(update={"threshold": 0.99})}
+    )
+    analyses = analyse(replace(runs, cohort=replace(cohort, study=study), threshold=0.99))
+    found = said(analyses)
+    assert "finds too few of those with the outcome, or misses too few" in found["performance"]
+    assert "--threshold prevalence" in found["performance"]
+    assert "Missed cases cannot be compared" in found["fairness"]
+    private = answers(release(analyses.private, Rule(0)))["How good is the model?"]
+    assert "--threshold prevalence" in private[0].answer
+    assert "threshold" not in " ".join(said(imputation_study).values())
+
+
+def test_intervals_from_a_few_resamples_are_doubted(imputation_study):
+    assert "Only 5 resamples" in of(made_up.cohort(bootstrap=5), ({}, 0))[""]
+    assert "" not in of(made_up.cohort(bootstrap=0), ({}, 0))
+
+
+def test_an_imputer_does_not_win_by_less_than_any_table_shows(imputation_study):
+    def tiny(row):
+        worse = row["verdict"] == "worse"
+        return {"difference": 2e-6, "ci_low": 1e-6, "ci_high": 3e-6} if worse else {}
+
+    sentences = said(with_rows(imputation_study, "ranking", tiny))["comparisons"]
+    assert "none did clearly best" in sentences
+
+
+def test_a_clear_fall_under_shift_is_not_denied_for_a_larger_unclear_one(stress_study):
+    def noisy(row):
+        unclear = {"difference": -0.5, "ci_low": -1.1, "ci_high": 0.1, "verdict": "unclear"}
+        return unclear if row["mechanism"] == "mcar" else {}
+
+    sentences = said(with_rows(stress_study, "effects", noisy))["shift"]
+    assert re.search(r"AUROC falls by 0.\d+ under loss tied to a person's group", sentences)

@@ -23,6 +23,7 @@ NO_FAULTS = {
     "broken": 0,
     "sideways": 0,
     "requests": 0,
+    "shrunk": 0,
     "clipped": [],
     "overlapping": [],
     "console": [],

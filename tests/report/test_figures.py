@@ -27,6 +27,7 @@ from ehrlake.report.figures import (
 )
 from ehrlake.report.figures.drawing import render
 from ehrlake.report.figures.lettering import SIZE, fitted
+from ehrlake.report.figures.scales import scale
 from ehrlake.report.sections.missingness import missingness
 from tests.report import made_up
 from tests.report.made_up import LONG
@@ -107,7 +108,7 @@ def test_extreme_labels_fit(chart):
 
 def test_every_figure_of_a_report_fits(crowded_study, stress_study):
     cohorts = [release(crowded_study.shared, Rule(21)), release(stress_study.private, Rule(0))]
-    figures = list(compose(cohorts, private=False).figures())
+    figures = list(compose(cohorts).figures())
     assert len(figures) > 30
     assert {figure.name: found for figure in figures if (found := faults(figure.chart))} == {}
 
@@ -148,3 +149,11 @@ def test_a_line_is_not_drawn_through_a_hidden_point():
     svg = ET.fromstring(render(Lines((Curve(points),), "x")))
     lines = svg.findall(".//{*}path[@stroke-width='1.3']")
     assert [len(line.get("d").split()) for line in lines] == [2, 2]
+
+
+@pytest.mark.parametrize("shares", [[0.98, 1.0], [0.01, 0.03], [0.5, 0.51]])
+def test_an_axis_of_shares_is_widened_between_zero_and_one(shares):
+    ticks = scale(shares, room=3, least_span=0.1).ticks
+    assert min(ticks) >= 0
+    assert max(ticks) <= 1
+    assert max(ticks) - min(ticks) >= 0.079

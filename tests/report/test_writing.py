@@ -1,12 +1,17 @@
 import csv
 import re
 import xml.etree.ElementTree as ET
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pandas as pd
 
 from ehrlake.experiment.analysis import analyse
 from ehrlake.report import write_report, writing
+from ehrlake.report.compose import compose
+from ehrlake.report.disclosure import Rule
+from ehrlake.report.disclosure.release import release
+from ehrlake.report.page import Figure, Table
 from tests.report import made_up
 
 AWKWARD = ("<script>alert(1)</script>", "=SUM(A1:A9)", r"$\frac{a}{$ & {{ 7*7 }}", "_血糖\x07")
@@ -96,3 +101,18 @@ def test_a_cohort_too_small_to_show_still_gets_both_reports(tmp_path):
     assert pd.read_csv(tmp_path / "tables" / "baseline.csv").n.isna().all()
     assert "We studied 18 persons" in Page(tmp_path / "private" / "report.html").text
     assert "We studied" not in Page(tmp_path / "report.html").text
+
+
+def test_a_note_gives_an_option_as_it_must_be_typed(imputation_study):
+    note = "None for age_band. Name one, as in --reference age_band=65-79"
+    results = release(replace(imputation_study.shared, notes=(note,)), Rule(21))
+    shown = compose([results]).sections[0].blocks[0].text
+    assert shown == "None for age band. Name one, as in --reference age_band=65-79"
+
+
+def test_repairs_list_the_mechanisms_in_the_usual_order(stress_study):
+    page = compose([release(stress_study.shared, Rule(21))])
+    blocks = next(section.blocks for section in page.sections if section.anchor == "repairs")
+    figure, table = (next(b for b in blocks if isinstance(b, kind)) for kind in (Figure, Table))
+    assert figure.chart.curves[0].panel == "AUROC: MCAR"
+    assert table.rows[0][1] == "MCAR"

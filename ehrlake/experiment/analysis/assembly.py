@@ -1,5 +1,6 @@
 """An evaluation's whole analysis, put together from its parts."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from ehrlake.cohort import revealing_columns
 from ehrlake.experiment.analysis.cohort.description import describe
 from ehrlake.experiment.analysis.cohort.histories import sequence_lengths, strongest_edges
 from ehrlake.experiment.analysis.cohort.missingness import describe_missingness
+from ehrlake.experiment.analysis.groups.groupings import Grouping
 from ehrlake.experiment.analysis.groups.persons import Persons
 from ehrlake.experiment.analysis.groups.views import View, make_views
 from ehrlake.experiment.analysis.rows import Tables, gathered
@@ -106,14 +108,17 @@ def _notes(persons: Persons, view: View, private: View) -> Iterator[str]:
     shown = {each.name: each for each in view.attributes}
     if names := [name for name in shown if real[name].reference is None and len(real[name]) > 1]:
         yield (
-            f"Fairness is not measured for {', '.join(names)}, for want of a reference group. "
-            "Name one with --reference COLUMN=VALUE."
+            f"The fairness metrics are not measured for {', '.join(names)}, for want of a "
+            f"reference group. Name one, as in --reference {_example(shown[names[0]])}"
         )
     lost = [n for n in shown if shown[n].reference is None and real[n].reference is not None]
     if lost:
         yield f"Fairness is not shown for {', '.join(lost)}: the reference group is too small."
     if names := [name for name in shown if shown[name].members]:
-        yield f"Groups too small to show are merged with others in {', '.join(names)}."
+        yield (
+            f"Groups too small to show are merged with others in {', '.join(names)}. The private "
+            "report keeps them apart, so its verdicts on groups can differ."
+        )
     if names := [name for name in real if name not in shown]:
         yield f"Results by {', '.join(names)} are left out: the groups are too small to show."
     if persons.repeated:
@@ -121,3 +126,11 @@ def _notes(persons: Persons, view: View, private: View) -> Iterator[str]:
             "Some ids have several rows. Metrics are over rows, intervals resample whole ids, and "
             "counts are of ids; an id is a case, or lacks a feature, if any of its rows is or does."
         )
+
+
+def _example(grouping: Grouping) -> str:
+    """The largest group that is not merged, as a reference on the command line."""
+    members = grouping.members or [(group,) for group in grouping.groups]
+    largest_first = (members[i] for i in np.argsort(-np.bincount(grouping.codes), kind="stable"))
+    group = next((own[0] for own in largest_first if len(own) == 1), "VALUE")
+    return shlex.quote(f"{grouping.name}={group}")

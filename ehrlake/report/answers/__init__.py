@@ -7,8 +7,9 @@ from ehrlake.report.answers import groups, harm, model, remedies
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.page import Finding
 
+_FOR_WHOM = "For whom?"
 _QUESTIONS = {
-    "Check first": (model.revealing, model.failed_runs),
+    "Check first": (model.revealing, model.failed_runs, model.few_resamples),
     "How good is the model?": (model.accuracy,),
     "How much worse with missing data?": (
         harm.removal,
@@ -17,7 +18,7 @@ _QUESTIONS = {
         harm.withheld,
         harm.trend,
     ),
-    "For whom?": (groups.served_worst, groups.gap, groups.vulnerable, groups.thin_records),
+    _FOR_WHOM: (groups.served_worst, groups.gap, groups.vulnerable, groups.thin_records),
     "What repairs it?": (
         remedies.repair,
         remedies.imputer,
@@ -27,9 +28,12 @@ _QUESTIONS = {
 }
 
 
-def answers(results: Release) -> dict[str, list[Finding]]:
-    """The findings that the results allow, under each question."""
-    return {
+def answers(results: Release, shared: Release | None = None) -> dict[str, list[Finding]]:
+    """The findings under each question. Private results come with their `shared` counterpart."""
+    found = {
         question: [finding for answer in own for finding in answer(results)]
         for question, own in _QUESTIONS.items()
     }
+    if shared is not None:
+        found[_FOR_WHOM] += groups.as_shared(results, shared)
+    return found

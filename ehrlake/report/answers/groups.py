@@ -17,37 +17,58 @@ def served_worst(results: Release) -> Iterator[Finding]:
     rows = fits.headline_rows(results, "disparities", metric=["auroc", "recall"])
     if not (rows := [row for row in rows if row["group_by"] != N_MISSING]):
         return
-    judged = sorted((r for r in rows if r["difference"] is not None), key=lambda r: r["difference"])
-    by_auroc = [row for row in judged if row["metric"] == "auroc"]
+    by_auroc, by_recall = (_compared(rows, metric) for metric in ("auroc", "recall"))
     if not by_auroc:
         yield Finding("The groups hold too few cases to be compared here.", "", "fairness")
         return
-    worse = [row for row in by_auroc if row["verdict"] == "worse"]
-    missed = [row for row in judged if row["metric"] == "recall" and row["verdict"] == "worse"]
+    worse, missed = ([r for r in own if r["verdict"] == "worse"] for own in (by_auroc, by_recall))
+    nearest = min(by_auroc, key=_lead)
     sentences = []
     if worse:
         sentences.append(f"The model does worse for {_behind(results, worse)}.")
     if missed:
         sentences.append(f"The model misses more cases among {_behind(results, missed)}.")
     if not sentences:
-        sentences.append(_none_worse(results, by_auroc))
+        sentences.append(_none_worse(results, by_auroc, nearest))
     if len(by_auroc) < sum(row["metric"] == "auroc" for row in rows):
         sentences.append("Some groups hold too few cases to be judged.")
+    if len(by_recall) < len(by_auroc):
+        which = "for some groups" if by_recall else "between groups"
+        sentences.append(f"Missed cases cannot be compared {which}.")
     evidence = [
         f"For {names.persons_of(row)}, {names.metric(row['metric'])} differs from the others' by "
         f"{wording.change(results, row, named=True)}."
-        for row in [(worse or by_auroc)[0], *missed[:1]]
+        for row in [worse[0] if worse else nearest, *missed[:1]]
     ]
-    yield Finding(" ".join(sentences), " ".join(evidence), "fairness")
+    yield Finding(" ".join(sentences), " ".join(evidence), "fairness", named=_named(worse + missed))
 
 
-def _none_worse(results: Release, by_auroc: Sequence[Row]) -> str:
+def _compared(rows: Sequence[Row], metric: str) -> list[Row]:
+    """The groups that have a verdict, or else those that have a difference. The lowest is first."""
+    shown = [row for row in rows if row["metric"] == metric and row["difference"] is not None]
+    return sorted([r for r in shown if r["verdict"]] or shown, key=lambda row: row["difference"])
+
+
+def _lead(row: Row) -> float:
+    """A difference in widths of its interval, or a tiny group would always seem furthest behind."""
+    width = row["ci_high"] - row["ci_low"] if row["verdict"] else 0
+    return float(row["difference"] / (width or 1))
+
+
+def _named(rows: Sequence[Row]) -> frozenset[str]:
+    return frozenset(f"{row['metric']} of {names.persons_of(row)}" for row in rows)
+
+
+def _none_worse(results: Release, by_auroc: Sequence[Row], nearest: Row) -> str:
     if len({row["value"] for row in by_auroc}) == 1:
-        return f"AUROC is {wording.value(results, by_auroc[0])} in every group."
-    furthest = f"Furthest behind: {_behind(results, by_auroc[:1])}."
-    if not results.study.evaluate.bootstrap:
-        return f"Without intervals, any difference between groups may be chance. {furthest}"
-    return f"No group is clearly served worse, which does not prove equality. {furthest}"
+        return f"AUROC is {wording.value(results, nearest)} in every group."
+    who = _behind(results, [nearest])
+    if not nearest["verdict"]:
+        return f"Without intervals, any difference between groups may be chance. Lowest: {who}."
+    return (
+        "No group is clearly served worse, which does not prove equality. "
+        f"The strongest hint is for {who}."
+    )
 
 
 def _behind(results: Release, rows: Sequence[Row]) -> str:
@@ -118,7 +139,20 @@ def vulnerable(results: Release) -> Iterator[Finding]:
         f"changes by {own} for {names.persons_of(row)} and by {others} for the others, a "
         f"difference of {wording.change(results, row, named=True)}."
     )
-    yield Finding(f"When all groups lose the same share, {claim}.", evidence, "losers")
+    answer = f"When all groups lose the same share, {claim}."
+    yield Finding(answer, evidence, "losers", named=_named(worse))
+
+
+def as_shared(private: Release, shared: Release) -> Iterator[Finding]:
+    """The shared report's verdicts on groups, where they are not those of the private one."""
+    for answer in (served_worst, vulnerable):
+        for own, other in zip(answer(private), answer(shared), strict=False):
+            if own.named != other.named:
+                yield Finding(
+                    f"The shared report says: “{other.answer}”",
+                    "It merges or hides small groups. That can conceal a difference, or make a "
+                    "borderline one clear by leaving fewer groups to compare.",
+                )
 
 
 def thin_records(results: Release) -> Iterator[Finding]:

@@ -62,7 +62,7 @@ def _fall(results: Release, found: dict[str, list[Row]], things: str) -> Iterato
     least, most = cells.number(sizes[0]), cells.number(sizes[-1])
     span = least if least == most else f"between {least} and {most}"
     every = len(fallen) == len(found) > 1
-    under = ", depending on the kind of loss" if every else f" under {_kinds(fallen)}"
+    under = " under every kind of loss tried" if every else f" under {_kinds(fallen)}"
     too_few = wording.too_few_replicates(results)
     if not clear:
         yield f"{when}, AUROC seems to fall by {span}{under}, but {too_few}."
@@ -133,8 +133,13 @@ def shift(results: Release) -> Iterator[Finding]:
     rows = [row for row in rows if row["difference"] is not None]
     if not (unprepared := [row for row in rows if row["scenario"] == "test"]):
         return
-    worst = min(unprepared, key=lambda row: (-row["test_rate"], row["difference"]))
+    worst = min(
+        unprepared,
+        key=lambda row: (-row["test_rate"], row["verdict"] != "worse", row["difference"]),
+    )
     size = cells.number(-worst["difference"])
+    if len(mechanisms) > 1:
+        size += f" under {_kinds([worst])}"
     if worst["verdict"] == "worse":
         fate = f"falls by {size}"
     elif wording.unsettled_fall(worst):

@@ -7,8 +7,11 @@ from ehrlake.report import fits, wording
 from ehrlake.report.cells import listed, percent
 from ehrlake.report.disclosure.release import Release
 from ehrlake.report.page import Finding
+from ehrlake.report.rows import Row
 
 _TOO_GOOD = 0.99
+_FEWEST_RESAMPLES = 100
+_HARDLY_ANY = 0.1
 
 
 def revealing(results: Release) -> Iterator[Finding]:
@@ -39,6 +42,15 @@ def failed_runs(results: Release) -> Iterator[Finding]:
         )
 
 
+def few_resamples(results: Release) -> Iterator[Finding]:
+    if 0 < (resamples := results.study.evaluate.bootstrap) < _FEWEST_RESAMPLES:
+        yield Finding(
+            f"Only {resamples} resamples stand behind the intervals, so they are too narrow, and "
+            "chance may pass for a clear difference.",
+            "Raise --bootstrap before you publish.",
+        )
+
+
 def accuracy(results: Release) -> Iterator[Finding]:
     found = {row["metric"]: row for row in fits.headline_rows(results, "metrics", group_by=ALL)}
     if not found:
@@ -56,16 +68,28 @@ def accuracy(results: Release) -> Iterator[Finding]:
     )
     if auroc["ci_low"] is not None and auroc["ci_low"] <= 0.5:
         answer += " It cannot be shown to do better than chance."
-    recall, precision = found["recall"]["value"], found["precision"]["value"]
-    if recall is not None:
-        answer += (
-            f" Flagging every risk of at least {wording.threshold(results)} finds "
-            f"{percent(recall)} of those with the outcome"
-        )
-        answer += "." if precision is None else f", and {percent(precision)} of flags are right."
+    answer += f" {_flagging(results, found)}"
     index = results.study.cohort.index
     if index and index.rule == "whole_record":
         answer += " The model detects the outcome and does not forecast it."
     if auroc["n"]:
         persons = f"{wording.about(results.rule, auroc['n'])} {persons}"
     yield Finding(answer, f"This is for {fits.description(results)}, in {persons}.", "performance")
+
+
+def _flagging(results: Release, found: dict[str, Row]) -> str:
+    """What the threshold finds, and what to do if it is too high for the outcome."""
+    auroc, recall, precision = (found[name]["value"] for name in ("auroc", "recall", "precision"))
+    risks = f"every risk of at least {wording.threshold(results)}"
+    if recall is None:
+        text = f"Flagging {risks} finds too few of those with the outcome, or misses too few, "
+        text += "to say how many."
+    else:
+        text = f"Flagging {risks} finds {percent(recall)} of those with the outcome"
+        text += "." if precision is None else f", and {percent(precision)} of flags are right."
+    threshold = results.study.evaluate.threshold
+    cases, persons = found["auroc"]["positives"], found["auroc"]["n"]
+    rare = threshold != "prevalence" and cases and cases / persons < threshold / 2
+    if rare and (recall or 0) < _HARDLY_ANY and auroc < _TOO_GOOD:
+        text += " That bar is high for so rare an outcome: try --threshold prevalence."
+    return text

@@ -64,8 +64,10 @@ def imputer(results: Release) -> Iterator[Finding]:
         return
     best, *others = sorted(rows, key=lambda row: row["rank"])
     first, last = names.imputer(best["imputer"]), others[-1]
-    worse = [names.imputer(row["imputer"]).plain for row in others if row["verdict"] == "worse"]
-    level = [names.imputer(row["imputer"]).plain for row in others if row["verdict"] != "worse"]
+    # Runs that all but agree can differ clearly, by less than any table shows.
+    beaten = [row for row in others if row["verdict"] == "worse" and round(row["difference"], 4)]
+    worse = [names.imputer(row["imputer"]).plain for row in beaten]
+    level = [names.imputer(row["imputer"]).plain for row in others if row not in beaten]
     if not results.study.evaluate.bootstrap:
         claim = f"{first.plain} did best, but without intervals that may be chance"
     elif not worse:

@@ -64,7 +64,7 @@ class Lines:
     columns: int = 3
     whole_x: bool = False
     least_span: float = 0.0
-    """Of the vertical axis."""
+    """Of the vertical axis, if it shows shares."""
 
 
 class Tile(NamedTuple):

@@ -33,10 +33,16 @@ def scale(
     from_zero: bool = False,
     least_span: float = 0.0,
 ) -> Scale:
-    """A scale that covers the values, with as many ticks as fit in the room."""
+    """A scale that covers the values, with as many ticks as fit in the room.
+
+    `least_span` is for shares, and widens their range no further than 0 and 1.
+    """
     known = [value for value in values if value is not None] or [0.0, 1.0]
     low, high = min(*known, 0.0 if from_zero else known[0]), max(known)
-    lacking = max(least_span, _LEAST_SPAN) - (high - low)
+    if high - low < least_span:
+        start = min(max((low + high - least_span) / 2, 0), 1 - least_span)
+        low, high = min(low, start), max(high, start + least_span)
+    lacking = _LEAST_SPAN - (high - low)
     pad = max(0.07 * (high - low), lacking / 2, 0.5 if whole else 0.0)
     low, high = low if from_zero and low == 0 else low - pad, high + pad
     while len(ticks := _ticks(low, high, room, percent, whole)) < 2:

@@ -162,7 +162,8 @@ def _statistics(results: Release) -> Iterator[str]:
     if settings.bootstrap:
         yield (
             f"On whole records, 95% intervals came from {settings.bootstrap:,} bootstrap resamples "
-            "of persons, the same for every run, so that differences between runs are paired."
+            "of persons, the same for every run, so that differences between runs are paired. "
+            "Those of AUROC and average precision are bias-corrected and accelerated."
         )
     if references := results.rows("groups", reference=True):
         against = listed(

@@ -1,7 +1,9 @@
 """What each repair wins back, and for whom."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from ehrlake.experiment.analysis import simplest_first
 from ehrlake.experiment.analysis.tables import ALL
 from ehrlake.report import cells, fits, names, wording
 from ehrlake.report.cells import cell
@@ -16,7 +18,7 @@ _METRICS = ["auroc", "log_loss"]
 
 
 def repairs(results: Release) -> Iterator[Block]:
-    rows = fits.headline_rows(results, "repairs", group_by=ALL, metric=_METRICS)
+    rows = _rows(results, group_by=ALL, metric=_METRICS)
     if not rows:
         return
     yield Text(
@@ -28,6 +30,12 @@ def repairs(results: Release) -> Iterator[Block]:
     for metric in reversed(_METRICS):
         yield _table(results, metric)
     yield from _by_group(results, max(row["test_rate"] for row in rows))
+
+
+def _rows(results: Release, **equal: Any) -> list[Row]:
+    order = simplest_first(results.values("repairs", "mechanism"))
+    rows = fits.headline_rows(results, "repairs", **equal)
+    return sorted(rows, key=lambda row: order.index(row["mechanism"]))
 
 
 def _figure(results: Release, rows: list[Row]) -> Figure:
@@ -52,7 +60,7 @@ def _figure(results: Release, rows: list[Row]) -> Figure:
 
 
 def _table(results: Release, metric: str) -> Table:
-    rows = fits.headline_rows(results, "repairs", group_by=ALL, metric=metric)
+    rows = _rows(results, group_by=ALL, metric=metric)
     return Table(
         f"What each repair gains in {names.metric(metric)}",
         ["Repair", "Mechanism", "Rate", "Loss", "Gain", "Share recovered", "Verdict"],
@@ -91,7 +99,7 @@ def _recovered(row: Row) -> str:
 
 
 def _by_group(results: Release, rate: float) -> Iterator[Block]:
-    rows = fits.headline_rows(results, "repairs", metric="log_loss", test_rate=rate)
+    rows = _rows(results, metric="log_loss", test_rate=rate)
     if any(row["group_by"] != ALL for row in rows):
         marks = tuple(
             group_mark(

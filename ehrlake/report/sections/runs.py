@@ -1,5 +1,6 @@
 """How the evaluation went: its notes, its runs, and its seeds and settings."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +14,7 @@ from ehrlake.study.settings import Section
 
 
 def notes(results: Release) -> Iterator[Block]:
-    return (Text(note.replace("age_band", "age band"), "note") for note in results.notes)
+    return (Text(re.sub("age_band(?!=)", "age band", note), "note") for note in results.notes)
 
 
 def runs(results: Release) -> Iterator[Block]:

@@ -106,7 +106,9 @@ def test_fairness_without_a_reference_is_null_with_a_note(found):
     rows = where(found.fairness, group_by="age_band")
     assert len(rows) == 12 * 6 * 7
     assert rows.value.isna().all()
-    assert "Fairness is not measured for age_band," in " ".join(found.notes)
+    largest = where(found.baseline, group_by="age_band", split="all").nlargest(1, "n").group.item()
+    assert "metrics are not measured for age_band," in " ".join(found.notes)
+    assert f"--reference age_band={largest}" in " ".join(found.notes)
 
 
 @pytest.mark.parametrize(
