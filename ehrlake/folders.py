@@ -1,11 +1,12 @@
 """Output folders that are private, versioned, and written whole or not at all."""
 
+import errno
 import json
 import os
 import platform
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -72,6 +73,13 @@ def read_manifest(folder: Path, form: Format) -> dict[str, Any]:
     return manifest
 
 
+def stamp(manifest: Path) -> tuple[int, int] | None:
+    """What tells the folder of this manifest from one that has since replaced it."""
+    if not manifest.is_file():
+        return None
+    return manifest.stat().st_ino, manifest.stat().st_mtime_ns
+
+
 @contextmanager
 def writing(folder: Path, form: Format) -> Iterator[Draft]:
     """Draft a folder beside its place, and move it there if the block ends well.
@@ -81,54 +89,83 @@ def writing(folder: Path, form: Format) -> Iterator[Draft]:
     target = folder.resolve()
     if target == Path.cwd() or os.path.ismount(target):
         raise EhrlakeError(f"Name a new folder for the {form.kind}, such as {folder / form.kind}.")
-    work = target.with_name(f".{target.name}.writing")
-    new, old, kept = work / "new", work / "old", work / "kept"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    work.mkdir(mode=0o700, exist_ok=True)
-    try:
-        lock = FileLock(work / "lock").acquire(blocking=False)
-    except Timeout:
-        raise EhrlakeError(f"Another ehrlake is writing {folder}. Wait for it to end.") from None
-    try:
-        with lock:
-            if old.exists() and not target.exists():  # Killed between the two renames below.
-                old.rename(target)
-            for debris in (old, new):
-                shutil.rmtree(debris, ignore_errors=True)
-            _written_files(folder, form)  # Refuses a stranger's folder before any long work.
-            new.mkdir(mode=0o700)
-            draft = Draft(new, kept)
-            try:
-                yield draft
-                _write_manifest(draft, form)
-                if target.exists():
-                    _carry_over(target, new, _written_files(folder, form))
-                    target.rename(old)
-                new.rename(target)
-            finally:
-                shutil.rmtree(new, ignore_errors=True)
-            for debris in (old, kept):
-                shutil.rmtree(debris, ignore_errors=True)
-    finally:
-        if not kept.exists() and not old.exists():
-            shutil.rmtree(work, ignore_errors=True)
+    with _workplace(target, folder) as work, _naming_a_full_disk(folder):
+        new, old, kept = work / "new", work / "old", work / "kept"
+        if old.exists() and not target.exists():  # Killed between the two renames below.
+            old.rename(target)
+        for debris in (old, new):
+            shutil.rmtree(debris, ignore_errors=True)
+        _written_files(folder, form)  # Refuses a stranger's folder before any long work.
+        new.mkdir(mode=0o700)
+        draft = Draft(new, kept)
+        try:
+            yield draft
+            _write_manifest(draft, form)
+            if target.exists():
+                _carry_over(target, new, _written_files(folder, form))
+                target.rename(old)
+            new.rename(target)
+        finally:
+            shutil.rmtree(new, ignore_errors=True)
+        for debris in (old, kept):
+            shutil.rmtree(debris, ignore_errors=True)
 
 
 @contextmanager
 def writing_file(path: Path) -> Iterator[Path]:
     """Draft a private file beside its place, and move it there if the block ends well."""
-    if path.is_dir():
-        raise EhrlakeError(f"{path} is a folder. Name a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
-    draft.touch(mode=0o600)
+    if path.exists() and not path.is_file():  # The move would put a file in a device's place.
+        raise EhrlakeError(f"{path} is not a plain file. Name a file to write.")
+    target = path.resolve()
+    draft = target.with_name(f".{os.getpid()}.{target.name}")
     try:
-        yield draft
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(mode=0o600)
+    except OSError as error:
+        raise _unwritable(path, error, "Name another place.") from None
+    try:
+        with _naming_a_full_disk(path):
+            yield draft
         draft.chmod(0o600)  # Some writers replace the file that they are given.
-        draft.replace(path)
+        draft.replace(target)
     finally:
-        with suppress(FileNotFoundError):
-            draft.unlink()
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _workplace(target: Path, named: Path) -> Iterator[Path]:
+    """A hidden folder beside the target, for one writer. It stays while it holds work to resume."""
+    work = target.with_name(f".{target.name}.writing")
+    try:
+        work.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(work / "lock").acquire(blocking=False)
+    except Timeout:
+        raise EhrlakeError(f"Another ehrlake is writing {named}. Wait for it to end.") from None
+    except OSError as error:
+        raise _unwritable(named, error, "Name another place.") from None
+    try:
+        with lock:
+            yield work
+    finally:
+        if not (work / "kept").exists() and not (work / "old").exists():
+            shutil.rmtree(work, ignore_errors=True)
+
+
+@contextmanager
+def _naming_a_full_disk(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _unwritable(path, error, "Check the free space there and in TMPDIR.") from None
+        raise
+
+
+def _unwritable(path: Path, error: OSError, advice: str) -> EhrlakeError:
+    """The system's own message names a hidden draft, or no file at all."""
+    reason = os.strerror(error.errno) if error.errno else error
+    return EhrlakeError(f"Could not write {path}: {reason}. {advice}")
 
 
 def _files(folder: Path) -> list[str]:
@@ -157,7 +194,9 @@ def _write_manifest(draft: Draft, form: Format) -> None:
     }
     path = draft.path / form.manifest
     path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    # A caller's seed or rate may be a NumPy number.
+    text = json.dumps(manifest, indent=1, default=lambda number: number.item())
+    path.write_text(text, encoding="utf-8")
 
 
 def _carry_over(earlier: Path, new: Path, written: set[str]) -> None:

@@ -1,6 +1,9 @@
+import errno
 import json
+import os
 import stat
 
+import numpy as np
 import pytest
 
 from ehrlake.errors import EhrlakeError
@@ -79,3 +82,38 @@ def test_a_file_is_replaced_only_when_whole(tmp_path):
     with pytest.raises(TypeError), writing_file(tmp_path / "a.csv") as draft:
         draft.write_text(None)
     assert contents(tmp_path) == {"a.csv": "old"}
+
+
+def test_only_a_plain_file_is_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(EhrlakeError, match="not a plain file"), writing_file(tmp_path / "pipe"):
+        pass
+    assert (tmp_path / "pipe").is_fifo()
+
+
+def test_a_file_is_written_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to("real")
+    with writing_file(tmp_path / "link") as draft:
+        draft.write_text("new")
+    assert contents(tmp_path) == {"link": "new", "real": "new"}
+
+
+@pytest.mark.parametrize("drafting", [writing_file, lambda path: writing(path, FORM)])
+def test_a_place_that_cannot_be_written_goes_by_the_name_that_was_given(tmp_path, drafting):
+    (tmp_path / "file").touch()
+    with (
+        pytest.raises(EhrlakeError, match=r"Could not write .*file/out: Not a directory"),
+        drafting(tmp_path / "file" / "out"),
+    ):
+        pass
+    with (
+        pytest.raises(EhrlakeError, match=r"Could not write .*out: No space left"),
+        drafting(tmp_path / "out"),
+    ):
+        raise OSError(errno.ENOSPC, "Error writing bytes to file")
+
+
+def test_a_manifest_takes_numpy_numbers(tmp_path):
+    with writing(tmp_path / "out", FORM) as draft:
+        draft.details.update(seed=np.int64(3), rate=np.float32(0.5))
+    assert {"seed": 3, "rate": 0.5}.items() <= read_manifest(tmp_path / "out", FORM).items()

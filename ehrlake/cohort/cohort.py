@@ -13,6 +13,7 @@ from ehrlake.catalogue import GROUP_ORDER, UNKNOWN
 from ehrlake.cohort import schemas
 from ehrlake.cohort.columns import FeatureColumn
 from ehrlake.errors import EhrlakeError
+from ehrlake.folders import stamp
 from ehrlake.study import Study
 
 EVENTS_FILE = "events.parquet"
@@ -72,10 +73,11 @@ class Cohort:
 
     def stored_in(self, folder: Path) -> "Cohort":
         """This cohort, as the one that the folder holds now."""
-        return replace(self, path=folder.resolve(), stamp=_stamp(folder), held_events=None)
+        now = stamp(folder / MANIFEST_FILE)
+        return replace(self, path=folder.resolve(), stamp=now, held_events=None)
 
     def _stored(self, name: str) -> pa.Table:
-        if self.path is None or _stamp(self.path) != self.stamp:
+        if self.path is None or stamp(self.path / MANIFEST_FILE) != self.stamp:
             raise EhrlakeError(
                 f"{self.path} has been replaced or removed since the cohort {self.name} was "
                 "opened. Open the folder again with read_cohort, or give each cohort its own."
@@ -110,12 +112,6 @@ def token_names(cohort: Cohort) -> dict[str, str]:
     """The name of each token that the lake had a name for."""
     pairs = zip(*cohort.codes.select(["token", "token_name"]).to_pydict().values(), strict=True)
     return {token: name for token, name in pairs if token and name}
-
-
-def _stamp(folder: Path) -> tuple[int, int] | None:
-    if not (manifest := folder / MANIFEST_FILE).is_file():
-        return None
-    return manifest.stat().st_ino, manifest.stat().st_mtime_ns
 
 
 def read_part(path: Path) -> pa.Table:
