@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,21 @@ from ehrlake.cohort.folder import FORMAT
 from ehrlake.errors import EhrlakeError, unknown
 from ehrlake.folders import read_manifest
 from ehrlake.lake import Lake, Resources
-from ehrlake.study import load_study
+from ehrlake.study import Study, load_study
 
 
 def as_cohort(cohort: Cohort | StrPath) -> Cohort:
     """A cohort with its features in memory, so that its copies and workers need no folder."""
     if isinstance(cohort, Cohort):
         return replace(cohort, held_features=cohort.features)
-    return read_cohort(as_path(cohort))
+    return read_cohort(cohort.path if isinstance(cohort, Lake) else as_path(cohort))
+
+
+def as_study(study: StrPath | Mapping[str, Any], *, for_table: bool = False) -> Study:
+    """A study from a built-in name, a file or a dict."""
+    if isinstance(study, PathLike) or (isinstance(study, str) and study.startswith("~")):
+        study = as_path(study)
+    return load_study(study, for_table=for_table)
 
 
 def as_graph(given: Any) -> pa.Table:
@@ -46,10 +54,11 @@ def extract(
     """Build the cohort of a built-in study, a study file, or the same keys as a dict."""
     resources = Resources(threads, memory_limit)
     return cohorts.extract(
-        as_lake(lake), load_study(study), as_path(out), events=events, resources=resources
+        as_lake(lake), as_study(study), as_path(out), events=events, resources=resources
     )
 
 
+@progress.shown(None)
 def inject(
     cohort: Cohort | StrPath,
     out: StrPath,
@@ -69,6 +78,7 @@ def inject(
     return write_cohort(degraded_cohort(whole, mechanism, rate, seed, own_graph), as_path(out))
 
 
+@progress.shown(None)
 def graph(cohort: Cohort | StrPath, out: StrPath | None = None) -> pa.Table:
     """The knowledge graph of a cohort's training histories; with `out`, also as a file."""
     from ehrlake.experiment.graph import training_graph, with_names
@@ -85,6 +95,7 @@ def graph(cohort: Cohort | StrPath, out: StrPath | None = None) -> pa.Table:
     return edges
 
 
+@progress.shown(None)
 def related(cohort: Cohort | StrPath, code: str, *, graph: Any = None) -> pa.Table:
     """The edges that leave or reach a token, a code or a name, strongest first."""
     from ehrlake.experiment.graph import related_to, training_graph, with_names
@@ -94,6 +105,7 @@ def related(cohort: Cohort | StrPath, code: str, *, graph: Any = None) -> pa.Tab
     return with_names(related_to(edges, opened, code), opened, "parent", "child")
 
 
+@progress.shown(None)
 def underlying_candidates(cohort: Cohort | StrPath) -> pa.Table:
     """The diagnoses most like a cohort's outcome, from which to choose those that `mnar` hides."""
     from ehrlake.experiment import graph
@@ -102,6 +114,7 @@ def underlying_candidates(cohort: Cohort | StrPath) -> pa.Table:
     return graph.with_names(graph.underlying_candidates(opened), opened, "token")
 
 
+@progress.shown(None)
 def export(cohort: Cohort | StrPath, out: StrPath, *, format: str = "meds") -> Path:
     """Write a cohort's histories, labels and splits as a MEDS data set."""
     from ehrlake.cohort.meds import export_meds

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ehrlake import progress
-from ehrlake.api.cohorts import as_cohort, as_graph
+from ehrlake.api.cohorts import as_cohort, as_graph, as_study
 from ehrlake.api.files import StrPath, as_path
 from ehrlake.api.results import RESULTS, TASKS, Results, write_results
-from ehrlake.api.settings import listed, normalised, overridden
+from ehrlake.api.settings import check_names, listed, normalised, overridden
 from ehrlake.cohort import Cohort, table_cohort
 from ehrlake.errors import EhrlakeError
 from ehrlake.experiment.analysis import analyse
@@ -20,8 +21,9 @@ from ehrlake.experiment.plan import group_parts
 from ehrlake.experiment.runner import Runner, cluster
 from ehrlake.experiment.store import Store
 from ehrlake.folders import writing
+from ehrlake.lake import Lake
 from ehrlake.sources import ReadOptions, read_table
-from ehrlake.study import Study, load_study
+from ehrlake.study import Study
 
 _READING = tuple(ReadOptions.__dataclass_fields__)
 _APPLY_TO_GIVEN_PREDICTIONS = {"groups", "reference", "threshold", "bootstrap", "min_cell", "seed"}
@@ -34,7 +36,7 @@ def evaluate(
     label: str | None = None,
     positive: str | float | bool | None = None,
     id: str | None = None,
-    drop: str | Sequence[str] = (),
+    drop: str | Sequence[str] | None = None,
     predictions: str | None = None,
     study: StrPath | Mapping[str, Any] | None = None,
     graph: Any = None,
@@ -61,8 +63,9 @@ def evaluate(
     """
     if jobs is not None and jobs < 1:
         raise EhrlakeError(f"--jobs must be at least 1, not {jobs}.")
+    check_names(settings, [*_READING, *signature(evaluate).parameters])
     settings = normalised(settings)
-    reading = ReadOptions(**{key: settings.pop(key) for key in _READING if key in settings})
+    reading = {key: settings.pop(key) for key in _READING if key in settings}
     idle = (settings.keys() - _APPLY_TO_GIVEN_PREDICTIONS) | (set() if graph is None else {"graph"})
     if predictions is not None and idle:
         raise EhrlakeError(f"With --predictions nothing is fitted, so leave out {min(idle)}.")
@@ -70,15 +73,15 @@ def evaluate(
         settings.get("models", ()), settings.get("imputers", ()), refit=refit
     )
     settings |= {key: names for key, names in (("models", models), ("imputers", imputers)) if names}
-    table_options = {"positive": positive, "id": id, "predictions": predictions}
+    columns = {"positive": positive, "id": id, "predictions": predictions, "drop": listed(drop)}
 
     with progress.shown(show_progress):
         if label is not None:
-            base = Study() if study is None else load_study(study, for_table=True)
-            columns = {"label": label, "drop": listed(drop), **table_options}
-            cohorts = [_table(data, overridden(base, settings), reading, columns)]
+            base = Study() if study is None else as_study(study, for_table=True)
+            chosen = overridden(base, settings)
+            cohorts = [_table(data, chosen, ReadOptions(**reading), {"label": label, **columns})]
         else:
-            _refuse_table_options({**table_options, "drop": drop or None, "study": study})
+            _refuse_table_options({**columns, **reading, "study": study})
             cohorts = [
                 replace(each, study=overridden(each.study, settings)) for each in _cohorts(data)
             ]
@@ -106,6 +109,9 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
         raise EhrlakeError(
             f"--label is for a plain table in one file, not for {data}. A cohort has its own label."
         )
+    for option in ("label", "id", "predictions"):
+        if not isinstance(columns[option], str | None):
+            raise EhrlakeError(f"Give `{option}` the name of a column, as text.")
     groups = group_parts(study.evaluate.groups)
     seed = study.cohort.seed or study.evaluate.seed
     study = study.model_copy(update={"cohort": study.cohort.model_copy(update={"seed": seed})})
@@ -122,7 +128,7 @@ def _table(data: Any, study: Study, reading: ReadOptions, columns: dict[str, Any
 
 
 def _refuse_table_options(options: Mapping[str, Any]) -> None:
-    if given := [option for option, value in options.items() if value is not None]:
+    if given := [option for option, value in options.items() if listed(value)]:
         raise EhrlakeError(f"--{given[0]} is for a plain table, which also needs --label COLUMN.")
 
 
@@ -132,7 +138,7 @@ def _cohorts(data: Any) -> list[Cohort]:
         raise EhrlakeError("There is nothing to evaluate. Give a cohort or a table.")
     for each in given:
         is_path = isinstance(each, str | PathLike)
-        is_table = as_path(each).is_file() if is_path else not isinstance(each, Cohort)
+        is_table = as_path(each).is_file() if is_path else not isinstance(each, Cohort | Lake)
         if is_table:
             raise EhrlakeError(
                 f"{each if is_path else 'This'} is not a cohort folder. To evaluate a plain table, "

@@ -18,6 +18,7 @@ def as_lake(lake: Lake | StrPath) -> Lake:
     return lake if isinstance(lake, Lake) else Lake(lake)
 
 
+@progress.shown(None)
 def synth(out: StrPath, persons: int, *, seed: int = 0) -> Path:
     """Write made-up OMOP records, with what was planted in them as `truth.json`."""
     from ehrlake.synthetic import synthesise

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from ehrlake.api.files import StrPath, as_path
 from ehrlake.errors import EhrlakeError, unknown
-from ehrlake.folders import Draft, Format, read_manifest
+from ehrlake.folders import Draft, Format, read_manifest, stamp
 
 if TYPE_CHECKING:
     from ehrlake.experiment.analysis import Analyses
@@ -30,9 +30,11 @@ class Results:
         self.tables: list[str] = manifest["tables"]
         """The names that `table` takes."""
         self.report = self.path / "report.html"
+        self._stamp = stamp(self.path / RESULTS.manifest)
 
     def table(self, name: str) -> pa.Table:
         """One of the private tables."""
+        self._check_not_replaced()
         if name not in self.tables:
             raise unknown("table of these results", name, self.tables)
         path = self.path / "private" / f"{name}.parquet"
@@ -61,11 +63,19 @@ class Results:
         return f"Results({str(self.path)!r})"
 
     def _repr_html_(self) -> str:
+        self._check_not_replaced()
         page = escape(self.report.read_text(encoding="utf-8"))
         return (
             '<iframe title="ehrlake report" sandbox style="width: 100%; height: 44rem; border: 0" '
             f'srcdoc="{page}"></iframe>'
         )
+
+    def _check_not_replaced(self) -> None:
+        if stamp(self.path / RESULTS.manifest) != self._stamp:
+            raise EhrlakeError(
+                f"{self.path} has been replaced or removed since these results were opened. Open "
+                "the folder again with ehrlake.Results, or give each evaluation its own."
+            )
 
 
 def write_results(analyses: Sequence["Analyses"], draft: Draft) -> None:

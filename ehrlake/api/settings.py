@@ -1,6 +1,6 @@
 """A caller's keywords as changes to a study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from ehrlake.errors import EhrlakeError, unknown
@@ -13,10 +13,21 @@ _NEED_A_MECHANISM = {"rates", "scenarios", "replicates", "emptied"}
 
 def listed(value: Any) -> list[Any]:
     """One value or several, as a list. A dict gives its pairs."""
+    if value is None:
+        return []
     if isinstance(value, Mapping):
         return list(value.items())
+    if isinstance(value, Set):
+        return sorted(value, key=str)
     is_array = getattr(value, "ndim", None) == 1
     return list(value) if isinstance(value, list | tuple) or is_array else [value]
+
+
+def check_names(settings: Iterable[str], others: Iterable[str] = ()) -> None:
+    """Refuse a keyword that is neither a study's key nor one of the caller's `others`."""
+    known = [*_section_of(Study()), *others]
+    if strange := set(settings).difference(known):
+        raise unknown("setting", min(strange), known)
 
 
 def normalised(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,9 +49,8 @@ def normalised(settings: Mapping[str, Any]) -> dict[str, Any]:
 def overridden(study: Study, settings: Mapping[str, Any]) -> Study:
     """The study with each setting in place of its own, in whichever section has that key."""
     sections = {name: getattr(study, name) for name in _SECTIONS}
-    section_of = {key: name for name, each in sections.items() for key in type(each).model_fields}
-    if strange := settings.keys() - section_of.keys():
-        raise unknown("setting", min(strange), section_of)
+    check_names(settings)
+    section_of = _section_of(study)
     for name, section in sections.items():
         given = {key: value for key, value in settings.items() if section_of[key] == name}
         if "reference" in given:
@@ -50,3 +60,7 @@ def overridden(study: Study, settings: Mapping[str, Any]) -> Study:
         option = {"rates": "rate", "scenarios": "scenario"}.get(min(idle), min(idle))
         raise EhrlakeError(f"--{option} needs a mechanism. Add --mechanism.")
     return study.model_copy(update=sections)
+
+
+def _section_of(study: Study) -> dict[str, str]:
+    return {key: name for name in _SECTIONS for key in type(getattr(study, name)).model_fields}

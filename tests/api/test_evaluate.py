@@ -79,12 +79,44 @@ def test_results_open_again_and_show_themselves(results):
         ({"label": "y", "jobs": 0}, "at least 1"),
         ({"label": "y", "reference": "south"}, "with its column"),
         ({"label": "y", "replicates": 2}, "--replicates needs a mechanism"),
+        ({"labels": "y"}, "Did you mean 'label'"),
+        ({"label": "y", "n_jobs": 2}, "Did you mean 'jobs'"),
+        ({"label": np.array([0, 1])}, "the name of a column"),
+        ({"drop": np.array(["echo", "site"])}, "--drop is for a plain table"),
+        ({"sheet": "first"}, "--sheet is for a plain table"),
     ],
 )
 def test_a_mistake_writes_nothing(tmp_path, options, message):
     with pytest.raises(ehrlake.EhrlakeError, match=message):
         ehrlake.evaluate(made_table(), tmp_path / "results", **options)
     assert not any(tmp_path.iterdir())
+
+
+def test_results_never_give_the_tables_of_a_later_run_into_their_folder(tmp_path):
+    first, second = (
+        ehrlake.evaluate(made_table(), tmp_path / "out", label="y", **options)
+        for options in (QUICK, QUICK | {"imputers": {"median"}, "drop": None})
+    )
+    assert set(second.metrics["imputer"].to_pylist()) == {"median"}
+    for read in (lambda: first.metrics, first._repr_html_):
+        with pytest.raises(ehrlake.EhrlakeError, match="has been replaced"):
+            read()
+
+
+def test_a_lake_is_answered_with_the_missing_step(small_lake, tmp_path):
+    for function in (ehrlake.evaluate, ehrlake.export):
+        with pytest.raises(ehrlake.EhrlakeError, match="`ehrlake extract`"):
+            function(small_lake, tmp_path / "out")
+
+
+def test_every_long_step_shows_at_a_prompt(sequence_cohort, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
+    ehrlake.synth(tmp_path / "records", 10)
+    ehrlake.graph(sequence_cohort)
+    ehrlake.export(sequence_cohort, tmp_path / "meds")
+    assert [line.split()[0] for line in capsys.readouterr().err.splitlines()] == [
+        "Making", "Learning", "Writing",
+    ]  # fmt: skip
 
 
 def test_injection_leaves_its_input_and_the_labels(feature_cohort, tmp_path):
