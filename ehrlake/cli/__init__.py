@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -73,6 +74,8 @@ def main() -> None:
     for stop in signal.Signals:
         if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) == signal.SIG_DFL:
             signal.signal(stop, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal may lack a letter of the report's.
     _start_quickly(sys.argv[1:2])
     try:
         try:
@@ -88,3 +91,8 @@ def main() -> None:
         sys.exit(f"Error: {error.strerror or error}{where}")
     except MemoryError:
         sys.exit("Error: the machine ran out of memory. Try fewer --jobs or a --memory-limit.")
+    except (SystemError, ImportError) as error:
+        # Ctrl-C while a compiled library loads comes out as one of these.
+        if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise
+        sys.exit(128 + signal.SIGINT)

@@ -1,5 +1,6 @@
 """The commands that fit models and report."""
 
+import shutil
 import sys
 import textwrap
 from contextlib import redirect_stdout
@@ -36,6 +37,7 @@ _REPAIRS = "augment or recalibrate. Repeatable."
 _WITHHOLD = "Rank tests by the loss from withholding each."
 _GROUPS = "A group column, or an intersection like race*insurance. Repeatable."
 _NAME_LISTS = ("imputers", "models", "mechanisms", "scenarios", "repairs")
+_WIDEST_TEXT = 100
 
 table = partial(option, panel="A plain table")
 fitting = partial(option, panel="Fitting")
@@ -111,7 +113,9 @@ def evaluate(
         with redirect_stdout(sys.stderr):  # What a model prints is progress, not data.
             results = ehrlake.evaluate(**given)
     except KeyboardInterrupt:
-        say("Stopped. Finished tasks are kept, and the same command goes on from them.")
+        has_own_code = any(":" in name for name in [*(models or ()), *(imputers or ())])
+        if not has_own_code:
+            say("Stopped. Finished tasks are kept, and the same command goes on from them.")
         raise
     _conclude(results)
 
@@ -124,6 +128,7 @@ def setup(
     """Install auto-sklearn in an environment of its own. Only this command uses the network."""
     from ehrlake.models.auto_sklearn import set_up
 
+    python, wheels = (path and path.expanduser() for path in (python, wheels))
     say(f"{tool} is ready in {set_up(python, wheels)}")
 
 
@@ -140,6 +145,7 @@ def _reference(pair: str) -> tuple[str, str]:
 
 
 def _conclude(results: "Results") -> None:
+    width = min(shutil.get_terminal_size((_WIDEST_TEXT, 0)).columns, _WIDEST_TEXT)
     for finding in results.findings:
-        print(textwrap.fill(finding, 100, initial_indent="- ", subsequent_indent="  "))
+        print(textwrap.fill(finding, width, initial_indent="- ", subsequent_indent="  "))
     say(f"\nThe evidence, and what to keep in mind: {results.report}")

@@ -59,7 +59,8 @@ def ingest(
     files, lines = report.summary()
     if len(files):
         show(files, counts=True)
-    say("\n" * bool(len(files)) + "\n".join(lines))
+        say("")
+    say("\n".join(lines))
 
 
 def sql(
@@ -76,12 +77,13 @@ def sql(
     """Query a lake's OMOP tables and its `event` view."""
     import pyarrow as pa
 
-    from ehrlake.api.files import file_format, save_rows
+    from ehrlake.api.files import as_path, file_format, save_rows
     from ehrlake.lake import Resources
     from ehrlake.lake.export import write_rows
 
     opened = ehrlake.Lake(lake)
     if out:
+        out = as_path(out)
         opened.check_outside(out)
     if (format == "table" and out) or (format == "parquet" and not out):
         raise EhrlakeError("A table is for the terminal, and Parquet for a file (-o FILE).")

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FIGURE = re.compile(r"[-<>]?[\d,.]*(%|e[-+]\d+)?|hidden")
 _UNLIMITED = 1_000_000
+_NARROWEST = 10
+_GAP = 3
 
 
 def say(text: str) -> None:
@@ -20,7 +23,7 @@ def say(text: str) -> None:
 def show(
     table: "pa.Table", title: str | None = None, *, digits: int | None = None, counts: bool = False
 ) -> None:
-    """Print a table. No cell is cut short.
+    """Print a table. No cell is cut short; columns that a terminal has no room for are named.
 
     `digits` rounds numbers with a fraction, and `counts` groups the digits of whole ones.
     """
@@ -29,20 +32,34 @@ def show(
     from rich.table import Table
     from rich.text import Text
 
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    names = [_cell(name) for name in table.column_names]
     columns = [[_cell(value, digits, counts) for value in each.to_pylist()] for each in table]
-    for name, cells in zip(table.column_names, columns, strict=True):
-        numeric = all(_FIGURE.fullmatch(cell) for cell in cells) and any(cells)
-        drawn.add_column(Text(_cell(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in zip(*columns, strict=True):
-        drawn.add_row(*map(Text, row))
     console = Console()
-    too_many_to_wrap = console.width < 10 * table.num_columns
-    if not console.is_terminal or too_many_to_wrap:
+    if not console.is_terminal:
         console = Console(width=_UNLIMITED)
+    fitting = _columns_that_fit(names, columns, console.width)
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, cells in zip(names[:fitting], columns[:fitting], strict=True):
+        numeric = all(_FIGURE.fullmatch(cell) for cell in cells) and any(cells)
+        drawn.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in zip(*columns[:fitting], strict=True):
+        drawn.add_row(*map(Text, row))
     if title:
         console.print(Text(f"\n{title}", style="bold"))
     console.print(drawn)
+    if left_out := names[fitting:]:
+        say(f"No room for {', '.join(left_out)}. Add `| less -S` to see them.")
+
+
+def _columns_that_fit(names: list[str], columns: list[list[str]], width: int) -> int:
+    """All of a few columns, whose text can wrap. Of many, the first that need little wrapping."""
+    if len(names) * _NARROWEST <= width:
+        return len(names)
+    needed = (
+        max(len(name), min(max(map(len, cells), default=0), 2 * _NARROWEST)) + _GAP
+        for name, cells in zip(names, columns, strict=True)
+    )
+    return max(1, sum(edge <= width + _GAP for edge in accumulate(needed)))
 
 
 def _cell(value: Any, digits: int | None = None, counts: bool = False) -> str:

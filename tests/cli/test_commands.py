@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 import ehrlake
 from ehrlake.cli import main
+from ehrlake.cli.rendering import show
 from tests.experiment.running import made_table
 
 
@@ -131,6 +133,42 @@ def test_a_mistake_ends_with_its_message(command, tmp_path, arguments, message):
     status, shown = command(*arguments)
     assert message in status
     assert (shown, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_a_tilde_is_the_home_folder(command, small_lake, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    assert command("sql", small_lake.path, "SELECT 1", "--out=~/one.csv")[0] == 0
+    (home / "mine.toml").write_text(command("studies", "icu-mortality")[1])
+    assert command("extract", small_lake.path, "--study=~/mine.toml", "--out=~/cohort")[0] == 0
+    assert sorted(path.name for path in home.iterdir()) == ["cohort", "mine.toml", "one.csv"]
+    assert list(tmp_path.iterdir()) == [home]
+
+
+def test_a_narrow_terminal_gets_whole_columns_and_the_names_of_the_rest(
+    small_lake, monkeypatch, capsys
+):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "80")
+    show(small_lake.sql("FROM person LIMIT 1"))
+    shown = capsys.readouterr()
+    assert "month_of_birth" in shown.out
+    assert "ethnicity_concept_id" not in shown.out
+    assert "ethnicity_concept_id" in shown.err
+
+
+def test_a_terminal_that_lacks_a_letter_gets_the_rest(small_lake):
+    query = [sys.executable, "-m", "ehrlake", "sql", small_lake.path, "SELECT 'é≥' AS text"]
+    shown = subprocess.check_output(query, env=os.environ | {"PYTHONIOENCODING": "latin-1"})
+    assert shown.decode("latin-1").split()[-1] == "é?"
+
+
+def test_ctrl_c_while_a_library_loads_is_no_crash(command, monkeypatch):
+    def loading(*_, **__):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    monkeypatch.setattr("ehrlake.api.lakes.synth", loading)
+    assert command("synth", "records", "--persons", "1") == (130, "")
 
 
 def test_output_may_be_cut_short(small_lake):
