@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,6 +16,10 @@ import pytest
 import ehrlake
 from ehrlake.cli import main
 from ehrlake.cli.rendering import show
+from ehrlake.impute import IMPUTERS
+from ehrlake.missingness.cells import CELL_MECHANISMS
+from ehrlake.missingness.mechanisms import MECHANISMS
+from ehrlake.models import EMBEDDINGS, MODELS
 from tests.experiment.running import made_table
 
 
@@ -60,6 +65,11 @@ def test_the_commands_that_do_without_pandas_run_in_a_process_of_their_own(tmp_p
 def test_help_imports_no_large_library():
     script = "import ehrlake.cli, sys; print({'numpy', 'pyarrow', 'duckdb'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_help_names_every_built_in_method(command):
+    words = set(re.findall(r"[\w:-]+", command("evaluate", "--help")[1]))
+    assert {*IMPUTERS, *MODELS, *EMBEDDINGS, *MECHANISMS, *CELL_MECHANISMS} <= words
 
 
 def test_sql_gives_the_same_rows_in_each_format(command, small_lake, tmp_path):
