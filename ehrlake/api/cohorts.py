@@ -102,7 +102,7 @@ def related(cohort: Cohort | StrPath, code: str, *, graph: Any = None) -> pa.Tab
 
     opened = as_cohort(cohort)
     edges = training_graph(opened) if graph is None else as_graph(graph)
-    return with_names(related_to(edges, opened, code), opened, "parent", "child")
+    return with_names(related_to(edges, opened, str(code)), opened, "parent", "child")
 
 
 @progress.shown(None)

@@ -65,7 +65,7 @@ def concepts(lake: Lake | StrPath, text: str) -> pa.Table:
     """The lake's codes whose name or code holds `text`, with how many persons have them."""
     from ehrlake.cohort import find_concepts
 
-    return find_concepts(as_lake(lake), text)
+    return find_concepts(as_lake(lake), str(text))
 
 
 @progress.shown(None)

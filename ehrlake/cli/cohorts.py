@@ -67,6 +67,8 @@ def graph(
         if not related:
             show(learnt.slice(0, _STRONGEST_EDGES), "The strongest edges", digits=3)
         say(f"\n{len(learnt):,} edges" + (f", written to {out}" if out else ". -o FILE saves them"))
+        if not len(learnt):
+            say("An edge needs two kinds of token in a visit, such as a diagnosis and a drug.")
     if related:
         show(ehrlake.related(cohort, related, graph=edges), f"Related to {related}", digits=3)
     if candidates:

@@ -20,7 +20,7 @@ _LISTS = ("groups", "notes", "injections", "target_tokens")
 
 def read_cohort(path: Path | str) -> Cohort:
     """The cohort in a folder that `extract` or `inject` wrote."""
-    folder = Path(path)
+    folder = Path(path).expanduser()
     manifest = read_manifest(folder, FORMAT)
     where = folder / FORMAT.manifest
     try:

@@ -12,7 +12,7 @@ from ehrlake.errors import EhrlakeError, suggestion
 _MOST_GROUPS = 200
 _MOST_NUMERIC_GROUPS = 20
 _CODE = r"^(0\d|\w*[A-Za-z]\w*$)"  # Such as 007 or 12E3, which as a number would be another id.
-_NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("negative", "positive"))
+_NO_AND_YES = (("0", "1"), ("no", "yes"), ("n", "y"), ("negative", "positive"))
 
 
 def plain(values: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -125,11 +125,12 @@ def _decoded(chunk: pa.DictionaryArray) -> pa.Array:
 
 
 def _meaning(spelling: str) -> str:
-    """The same for 1, 1.0 and 01, and for Yes and yes."""
+    """The same for 1, 1.0, 01 and true, and for Yes and yes."""
+    word = spelling.strip().casefold()
     try:
         return f"{float(spelling):.17g}"
     except ValueError:
-        return spelling.strip().casefold()
+        return {"false": "0", "true": "1"}.get(word, word)
 
 
 def _quartiles(values: pa.ChunkedArray) -> pa.Array:

@@ -98,7 +98,8 @@ def _outcomes(
     if runner.jobs is None and cohort.persons.num_rows * len(waiting) < _WORTH_WORKERS:
         runner = replace(runner, jobs=1)
     finishing = runner.map(run_task, experiment, waiting, _task_bytes(cohort, experiment.plan))
-    with progress.step(f"Fitting {cohort.name}: {len(waiting):,} tasks", len(waiting)) as advance:
+    work = "1 task" if len(waiting) == 1 else f"{len(waiting):,} tasks"
+    with progress.step(f"Fitting {cohort.name}: {work}", len(waiting)) as advance:
         for task, outcome in finishing:
             store.save(task, outcome)
             done[task] = outcome

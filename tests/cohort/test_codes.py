@@ -2,6 +2,7 @@
 
 import pytest
 
+from ehrlake import progress
 from ehrlake.cohort import find_concepts, token_names
 from ehrlake.cohort.sequences import frequent_tokens, sequences
 from ehrlake.errors import EhrlakeError
@@ -251,6 +252,16 @@ def test_icd_codes_may_have_the_wildcards_of_published_lists(tmp_path):
     cohort = records.cohort(tmp_path, study)
     assert having(cohort, "mine") == [0, 1, 3, 4, 5, 6, 8, 9, 11]
     assert not [note for note in cohort.notes if "matched" in note]
+
+
+def test_an_unknown_payer_is_named_to_the_user_and_in_no_note(tmp_path, capsys):
+    records = Records().person(1).diagnosis(1, THEN, "428.0")
+    records.payer(1, "2019-01-01", "Medicaid").payer(1, "2020-01-01", "XQ7")
+    with progress.shown():
+        cohort = records.cohort(tmp_path, study_at("2021-01-01"))
+    assert "for the payer 'XQ7'." in capsys.readouterr().err
+    assert "payers" in str(cohort.notes)
+    assert "XQ7" not in str(cohort.notes)
 
 
 def test_a_code_that_matches_nothing_beside_others_is_named(tmp_path):

@@ -22,6 +22,7 @@ def cohort_of(columns, **options):
         (["No", "YES ", " "], None),
         (["0", "1.0", None], "1"),
         ([2, 1, None], 1),
+        ([0, 1, None], True),
         (["no", "yes", "NA"], "yes"),
         (["none", "severe", "N/A"], "severe"),
         (pa.array(["well", "ill", None]).dictionary_encode(), "ill"),

@@ -250,6 +250,15 @@ def test_intervals_from_a_few_resamples_are_doubted(imputation_study):
     assert "" not in of(made_up.cohort(bootstrap=0), ({}, 0))
 
 
+@pytest.mark.parametrize(("lost", "doubted"), [(1000, True), (700, False)])
+def test_a_cohort_that_lost_a_fifth_to_follow_up_is_doubted(cohort, lost, doubted):
+    excluded = {"step": "Followed", "sex": "male", "race": "White"}
+    exclusions = pa.Table.from_pylist([excluded] * lost, cohort.exclusions.schema)
+    found = of(replace(cohort, exclusions=exclusions), ({}, 0))
+    assert ("cohort" in found) == doubted
+    assert not doubted or "left out 25% of those at risk" in found["cohort"]  # 1,000 of 4,000.
+
+
 def test_an_imputer_does_not_win_by_less_than_any_table_shows(imputation_study):
     def tiny(row):
         worse = row["verdict"] == "worse"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ehrlake import progress
 from ehrlake.catalogue import UNKNOWN
 from ehrlake.cohort.cohort import Cohort
 from ehrlake.cohort.extraction.concepts import unmatched_entries
@@ -37,8 +38,12 @@ def notes(connection: Connection, cohort: Cohort) -> Iterator[str]:
         parts = "; ".join(f"in {name}, {_listed(each)}" for name, each in entries.items())
         yield f"No event in the lake matched these parts of the study's sets: {parts}."
     yield from _unconverted(connection, cohort)
-    query = "FROM payer_group WHERE insurance = ? AND payer_source_value IS NOT NULL LIMIT 1"
-    if connection.execute(query, [UNKNOWN]).fetchall():
+    query = "SELECT payer_source_value FROM payer_group WHERE insurance = ? ORDER BY ALL"
+    if payers := [
+        repr(name) for (name,) in connection.execute(query, [UNKNOWN]).fetchall() if name
+    ]:
+        # Named only to whoever is watching: a note is shared, and a rare payer may be one person's.
+        progress.note(f"No kind is known for the payer {_listed(payers)}.")
         yield (
             "Some payers are not known to be government or private, and were passed over. "
             "The study's `payers` key can assign them."

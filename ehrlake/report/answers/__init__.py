@@ -9,7 +9,7 @@ from ehrlake.report.page import Finding
 
 _FOR_WHOM = "For whom?"
 _QUESTIONS = {
-    "Check first": (model.revealing, model.failed_runs, model.few_resamples),
+    "Check first": (model.revealing, model.short_follow_up, model.failed_runs, model.few_resamples),
     "How good is the model?": (model.accuracy,),
     "How much worse with missing data?": (
         harm.removal,

@@ -12,6 +12,7 @@ from ehrlake.report.rows import Row
 _TOO_GOOD = 0.99
 _FEWEST_RESAMPLES = 100
 _HARDLY_ANY = 0.1
+_HEAVY_LOSS = 0.2
 
 
 def revealing(results: Release) -> Iterator[Finding]:
@@ -31,6 +32,17 @@ def revealing(results: Release) -> Iterator[Finding]:
             "outcome away.",
             "Leave out whatever is not known at the time of prediction.",
         )
+
+
+def short_follow_up(results: Release) -> Iterator[Finding]:
+    for row in results.rows("exclusions", group_by=ALL):
+        if (row["share"] or 0) >= _HEAVY_LOSS:
+            yield Finding(
+                f"Short follow-up left out {percent(row['share'])} of those at risk. Everyone who "
+                "had the outcome stayed, so its risk looks higher than it is.",
+                "A shorter horizon leaves out fewer.",
+                "cohort",
+            )
 
 
 def failed_runs(results: Release) -> Iterator[Finding]:
