@@ -1,6 +1,7 @@
 """Sex, race, insurance and age as groups, from whatever a source calls them."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -100,10 +101,12 @@ def age_bands(ages: Floats) -> list[str]:
     return list(names[positions])
 
 
-def age_span(first: str, last: str) -> str:
-    """The name of the ages from the start of one band to the end of another."""
-    low, high = first.removesuffix("+").partition("-")[0], last.partition("-")[2]
-    return f"{low}-{high}" if high else f"{low}+"
+def age_span(bands: Sequence[str]) -> str:
+    """The name of age bands, given in order, as one. `unknown` may be among them."""
+    known = [band for band in bands if band != UNKNOWN]
+    low, high = known[0].removesuffix("+").partition("-")[0], known[-1].partition("-")[2]
+    ages = f"{low}-{high}" if high else f"{low}+"
+    return f"{ages} and {UNKNOWN}" if UNKNOWN in bands else ages
 
 
 def _race_named(text: str) -> str:

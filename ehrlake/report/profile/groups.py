@@ -56,7 +56,8 @@ def _merged_names(column: str, rows: pa.Table, rule: Rule) -> dict[str, str]:
         members = [groups[place] for place in np.flatnonzero(runs == run)]
         named = [group for group in members if not rule.small(np.array(sizes[group]))]
         if is_age and len(members) > 1:
-            name = _ages(members, youngest=run == 0)
+            # The first starts at 0, so as not to tell how young its youngest person is.
+            name = age_span([AGE_BANDS[0], *members] if run == 0 else members)
         else:
             name = listed(members if named[:2] == members else [*named[:2], "smaller groups"])
         names.update(dict.fromkeys(members, name))
@@ -74,11 +75,3 @@ def _runs(counts: Floats, rule: Rule) -> Ints:
         return not rule.small(persons)[0] and not (patchy and minor)
 
     return np.minimum(merge_neighbours(len(counts), enough), _MOST_GROUPS - 1)
-
-
-def _ages(bands: list[str], *, youngest: bool) -> str:
-    """Neighbouring age bands as one, which does not tell how young its youngest person is."""
-    known = [band for band in bands if band != UNKNOWN]
-    first = AGE_BANDS[0] if youngest else known[0]
-    ages = age_span(first, known[-1])
-    return f"{ages} and {UNKNOWN}" if UNKNOWN in bands else ages

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from ehrlake.catalogue import age_span
 from ehrlake.experiment.analysis import analyse
-from ehrlake.experiment.analysis.groups.merging import _age_range, merge_neighbours
+from ehrlake.experiment.analysis.groups.merging import merge_neighbours
 from ehrlake.experiment.runs import Evaluated, Run
 from tests.experiment.analysis import made_up
 from tests.experiment.analysis.frames import one, scored, where
@@ -116,6 +117,6 @@ def test_without_protection_nothing_is_merged():
 
 
 def test_merged_age_bands_are_named_as_one_range():
-    assert _age_range(("0-17", "18-39", "40-54")) == "0-54"
-    assert _age_range(("65-79", "80+")) == "65+"
-    assert _age_range(("80+", "unknown")) == "80+ and unknown"
+    assert age_span(("0-17", "18-39", "40-54")) == "0-54"
+    assert age_span(("65-79", "80+")) == "65+"
+    assert age_span(("80+", "unknown")) == "80+ and unknown"

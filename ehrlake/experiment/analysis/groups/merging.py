@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ehrlake.arrays import Ints, Mask
-from ehrlake.catalogue import UNKNOWN, age_span
+from ehrlake.catalogue import age_span
 from ehrlake.experiment.analysis.groups.groupings import Grouping, crossed
 from ehrlake.experiment.analysis.groups.persons import Persons
 
@@ -105,18 +105,12 @@ class Merger:
         return Grouping(real.name, tuple(names), merged[real.codes], reference, real.parts, behind)
 
 
-def _age_range(members: tuple[str, ...]) -> str:
-    bands = [name for name in members if name != UNKNOWN]
-    ages = age_span(bands[0], bands[-1])
-    return ages if len(bands) == len(members) else f"{ages} and {UNKNOWN}"
-
-
 def _name(real: Grouping, members: tuple[str, ...], large: Mask) -> str:
     """A rare value can identify a person, so only large groups are named."""
     if len(members) == 1:
         return members[0]
     if real.name in _ORDERED:
-        return _age_range(members)
+        return age_span(members)
     if real.parts:
         return "other combinations"
     named = [name for name, shown in zip(members, large, strict=True) if shown]
