@@ -16,6 +16,7 @@ from ehrlake.report.answers import answers
 from ehrlake.report.compose import compose
 from ehrlake.report.disclosure import Rule
 from ehrlake.report.disclosure.release import release
+from ehrlake.report.sections import SECTIONS
 from tests.report import made_up
 
 RIDGE_WINS = (
@@ -255,8 +256,17 @@ def test_a_cohort_that_lost_a_fifth_to_follow_up_is_doubted(cohort, lost, doubte
     excluded = {"step": "Followed", "sex": "male", "race": "White"}
     exclusions = pa.Table.from_pylist([excluded] * lost, cohort.exclusions.schema)
     found = of(replace(cohort, exclusions=exclusions), ({}, 0))
-    assert ("cohort" in found) == doubted
-    assert not doubted or "left out 25% of those at risk" in found["cohort"]  # 1,000 of 4,000.
+    assert ("flow" in found) == doubted
+    assert not doubted or "left out 25% of those at risk" in found["flow"]  # 1,000 of 4,000.
+
+
+def test_every_finding_names_a_section_that_can_exist(cohort, imputation_study, stress_study):
+    excluded = {"step": "Followed", "sex": "male", "race": "White"}
+    lossy = replace(
+        cohort, exclusions=pa.Table.from_pylist([excluded] * 1000, cohort.exclusions.schema)
+    )
+    anchors = {*of(lossy, ({}, 0)), *said(imputation_study), *said(stress_study)}
+    assert anchors - {"", *SECTIONS} == set()
 
 
 def test_an_imputer_does_not_win_by_less_than_any_table_shows(imputation_study):

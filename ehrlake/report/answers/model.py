@@ -41,7 +41,7 @@ def short_follow_up(results: Release) -> Iterator[Finding]:
                 f"Short follow-up left out {percent(row['share'])} of those at risk. Everyone who "
                 "had the outcome stayed, so its risk looks higher than it is.",
                 "A shorter horizon leaves out fewer.",
-                "cohort",
+                "flow",
             )
 
 
